@@ -1,0 +1,1 @@
+"""What is known: syntax, predicate kinds, Datalog, evidence and grounding."""

@@ -1,0 +1,114 @@
+"""Ground formulas as one shared circuit of AND gates.
+
+A node is a number. A literal is a node, or its negative for the negation. Inputs always come before
+their gate, so no walk needs recursion. Node 1 is the empty conjunction, which is true.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, MutableMapping, Sequence
+
+from kb.graphs import reachable
+
+TRUE, FALSE = 1, -1
+FLAT_INPUTS = 6
+
+Nodes = tuple[tuple[int, ...] | None, ...]  # the inputs of each gate; None for an atom
+
+
+class Circuit:
+    def __init__(self, nodes: Sequence[tuple[int, ...] | None] = ((), ())) -> None:
+        self.nodes = list(nodes)
+        self._gates = {inputs: node for node, inputs in enumerate(self.nodes) if inputs}
+
+    def fork(self) -> Circuit:
+        other = Circuit()
+        other.nodes, other._gates = list(self.nodes), dict(self._gates)
+        return other
+
+    def freeze(self) -> Nodes:
+        return tuple(self.nodes)
+
+    def atom(self) -> int:
+        self.nodes.append(None)
+        return len(self.nodes) - 1
+
+    def all_of(self, literals: Iterable[int]) -> int:
+        inputs: set[int] = set()
+        for literal in literals:
+            inner = self.nodes[literal] if literal > 0 else None
+            if inner is not None and len(inner) < FLAT_INPUTS:
+                inputs.update(inner)
+            else:
+                inputs.add(literal)
+        if FALSE in inputs or not inputs.isdisjoint([-literal for literal in inputs]):
+            return FALSE
+        if len(inputs) < 2:
+            return inputs.pop() if inputs else TRUE
+        return self.gate(tuple(sorted(inputs)))
+
+    def gate(self, inputs: tuple[int, ...]) -> int:
+        """The gate with just these inputs, not simplified."""
+        node = self._gates.setdefault(inputs, len(self.nodes))
+        if node == len(self.nodes):
+            self.nodes.append(inputs)
+        return node
+
+    def any_of(self, literals: Iterable[int]) -> int:
+        return -self.all_of([-literal for literal in literals])
+
+    def both(self, *literals: int) -> int:
+        return self.all_of(literals)
+
+    def implies(self, condition: int, conclusion: int) -> int:
+        return -self.all_of((condition, -conclusion))
+
+    def exactly_one(self, literals: Iterable[int]) -> list[int]:
+        """Literals that all hold just when one of these does. A running disjunction keeps each narrow."""
+        demands, earlier = [], FALSE
+        for literal in literals:
+            demands.append(-self.both(earlier, literal))
+            earlier = -self.gate((-earlier, -literal)) if earlier != FALSE else literal
+        return [*demands, earlier]
+
+    def cone(self, literals: Iterable[int]) -> list[int]:
+        """The nodes that these literals depend on, inputs first."""
+        nodes = self.nodes
+        return sorted(reachable(map(abs, literals), lambda node: map(abs, nodes[node] or ())))
+
+    def atoms(self, literals: Iterable[int]) -> list[int]:
+        return [node for node in self.cone(literals) if self.nodes[node] is None]
+
+    def evaluate(self, literal: int, masks: MutableMapping[int, int], everywhere: int) -> int:
+        """The worlds where `literal` holds, one bit each.
+
+        `masks` gives those of the atoms, and gains those of the gates. An atom left out is false.
+        """
+        pending = [abs(literal)]
+        while pending:
+            node = pending.pop()
+            if node in masks:
+                continue
+            inputs = self.nodes[node]
+            if inputs and (missing := [abs(each) for each in inputs if abs(each) not in masks]):
+                pending += [node, *missing]
+                continue
+            mask = 0 if inputs is None else everywhere
+            for each in inputs or ():
+                mask &= masks[each] if each > 0 else ~masks[-each]
+            masks[node] = mask
+        return masks[literal] if literal > 0 else everywhere ^ masks[-literal]
+
+    def copy_into(self, other: Circuit, literals: Sequence[int], images: dict[int, int]) -> list[int]:
+        """Rebuild these literals in `other`, simplified. `images` maps nodes already placed, and gains the rest."""
+        nodes = self.nodes
+        needed = reachable(map(abs, literals), lambda node: () if node in images else map(abs, nodes[node] or ()))
+        for node in sorted(needed):
+            if node not in images:
+                inputs = nodes[node]
+                images[node] = other.atom() if inputs is None else other.all_of([image(x, images) for x in inputs])
+        return [image(literal, images) for literal in literals]
+
+
+def image(literal: int, images: dict[int, int]) -> int:
+    return images[literal] if literal > 0 else -images[-literal]

@@ -1,0 +1,18 @@
+"""Pausing the cycle collector, which otherwise rescans every fact many times during bulk work."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def paused_collector() -> Iterator[None]:
+    # Only a caller that found it running restarts it, so nested and concurrent pauses end well.
+    running = gc.isenabled()
+    if running:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()

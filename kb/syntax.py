@@ -1,0 +1,216 @@
+"""The statements of the language, as immutable trees that compare by structure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeVar
+
+from kb.errors import Place
+
+
+class Var(NamedTuple):
+    """A variable. Each `_` gets a name of its own that starts with `_#`."""
+
+    name: str
+
+
+Constant = str | int | Fraction
+Term = Constant | Var
+Row = tuple[Constant, ...]
+Predicate = tuple[str, int]
+Binding = Mapping[Var, Any]
+
+
+class Atom(NamedTuple):
+    name: str
+    args: tuple[Any, ...] = ()
+
+    @property
+    def predicate(self) -> Predicate:
+        return self.name, len(self.args)
+
+
+@dataclass(frozen=True, slots=True)
+class Op:
+    """A connective over formulas, or a built-in test or arithmetic operator over terms."""
+
+    symbol: str
+    parts: tuple[Any, ...]
+
+
+Formula = Atom | Op
+TRUE, FALSE = Op(",", ()), Op(";", ())
+
+ORDERINGS = ("<", "=<", ">", ">=")
+BUILTINS = frozenset(["=", "\\=", "is", "between", *ORDERINGS])
+ARITHMETIC = frozenset(["+", "-", "*", "/", "mod"])
+BINDING_POWER = {
+    **{"entails": 1, "|": 2, "<=>": 3, "=>": 4, ";": 5, ",": 6, "not": 7},
+    **dict.fromkeys(BUILTINS - {"between"}, 8),
+    **{"+": 9, "-": 9, "*": 10, "/": 10, "mod": 10},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    head: Atom
+    body: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Weighted:
+    lower: Any
+    upper: Any
+    formula: Formula
+    guard: Formula = TRUE
+    usually: bool = False
+
+
+class Member(NamedTuple):
+    """An entry between braces. With a guard it stands for all its instances."""
+
+    formula: Formula
+    guard: Formula = TRUE
+    mass: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A `one_of`, `independent` or `mass` statement."""
+
+    keyword: str
+    members: tuple[Member, ...]
+    given: Formula = TRUE
+    guard: Formula = TRUE
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    kind: str
+    predicates: tuple[Predicate, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    formula: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    formula: Formula
+    guard: Formula = TRUE
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """An `assert` or a `retract`."""
+
+    keyword: str
+    statement: Statement
+
+
+@dataclass(frozen=True, slots=True)
+class Include:
+    path: str
+
+
+Statement = Atom | Rule | Weighted | Group | Declaration | Evidence
+
+
+class Clause(NamedTuple):
+    """A statement and where it was written. Rows that came as data have no place."""
+
+    statement: Any
+    place: Place | None
+    asserted: bool = False
+
+
+Node = TypeVar("Node")
+
+
+def children(node: Any) -> Iterable[Any]:
+    match node:
+        case Op(_, parts) | Atom(_, parts):
+            return parts
+        case Var() | str() | Declaration():
+            return ()
+        case tuple():
+            return node
+    return [getattr(node, field) for field in getattr(node, "__match_args__", ())]
+
+
+def atoms(node: Any) -> Iterator[Atom]:
+    """The atoms of a formula or statement, in written order."""
+    stack = [node]
+    while stack:
+        node = stack.pop()
+        if type(node) is Atom:
+            yield node
+        elif type(node) is Op:
+            stack += node.parts[::-1]
+        else:
+            stack += list(children(node))[::-1]
+
+
+def subtrees(node: Any) -> Iterator[Any]:
+    stack = [node]
+    while stack:
+        yield (node := stack.pop())
+        stack += list(children(node))[::-1]
+
+
+def variables(*nodes: Any) -> list[Var]:
+    """The distinct variables, in written order."""
+    return list(dict.fromkeys(node for node in subtrees(nodes) if type(node) is Var))
+
+
+def substitute(node: Node, binding: Binding) -> Node:
+    tree: Any = node
+    match tree:
+        case Var():
+            tree = binding.get(tree, tree)
+        case Atom(name, args):
+            tree = Atom(name, tuple([binding.get(arg, arg) for arg in args]))
+        case Op(symbol, parts):
+            tree = Op(symbol, tuple([substitute(part, binding) for part in parts])) if parts else tree
+        case Member() | Rule() | Weighted() | Group() | Evidence() | Query():
+            tree = type(tree)(*[substitute(child, binding) for child in children(tree)])
+        case tuple():
+            tree = tuple([substitute(item, binding) for item in tree])
+    return tree  # type: ignore[no-any-return]
+
+
+def match(pattern: Atom, args: Iterable[Any]) -> dict[Var, Any] | None:
+    """The binding that gives `pattern` these arguments. None among them matches anything."""
+    binding: dict[Var, Any] = {}
+    for term, value in zip(pattern.args, args, strict=True):
+        if value is not None and value != (binding.setdefault(term, value) if type(term) is Var else term):
+            return None
+    return binding
+
+
+def operands(formula: Formula, symbol: str) -> list[Formula]:
+    """The conjuncts (for `,`) or disjuncts (for `;`) of a formula, however they are bracketed."""
+    if type(formula) is Op and formula.symbol == symbol:
+        return [leaf for part in formula.parts for leaf in operands(part, symbol)]
+    return [formula]
+
+
+def conjunction(formulas: Iterable[Formula]) -> Formula:
+    parts = tuple(formulas)
+    return parts[0] if len(parts) == 1 else Op(",", parts)
+
+
+def negation(formula: Formula) -> Op:
+    return Op("not", (formula,))
+
+
+def is_op(node: Any, *symbols: str) -> bool:
+    return type(node) is Op and node.symbol in symbols
+
+
+def row_order(row: Iterable[Term]) -> list[tuple[int, Term]]:
+    """A sort key that puts numbers before names, and names before variables."""
+    return [(1 if type(value) is str else 2 if type(value) is Var else 0, value) for value in row]
