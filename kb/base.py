@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from kb.collector import paused_collector
-from kb.deadline import Deadline
+from kb.deadline import Deadline, OutOfTime
 from kb.errors import InputError, nearest
 from kb.facts import Facts
 from kb.kinds import DEFINED
@@ -15,7 +15,7 @@ from kb.observations import Observations
 from kb.printer import show, show_predicate
 from kb.program import Program
 from kb.snapshot import Snapshot
-from kb.syntax import Atom, Clause, Declaration, Evidence, Predicate, Var, atoms, operands, substitute, variables
+from kb.syntax import Atom, Clause, Evidence, Predicate, Var, atoms, operands, substitute, variables
 from kb.weights import check_guarded_weights
 
 
@@ -28,11 +28,11 @@ class Change(NamedTuple):
 
 
 class KnowledgeBase:
-    def __init__(self, deadline: Deadline) -> None:
-        self.deadline = deadline
+    def __init__(self, deadline: Deadline, timeout: float) -> None:
+        self.deadline, self.timeout = deadline, timeout
         self.facts, self.observations = Facts(), Observations()
         self.program = Program([], ())
-        self._ever_named: set[Predicate] = set()
+        self.named: set[Predicate] = set()  # by an `assert` or a `retract`, past or to come
         self._snapshot: Snapshot | None = None
 
     def __iter__(self) -> Iterator[Clause]:
@@ -68,9 +68,12 @@ class KnowledgeBase:
             statement = Evidence(statement)
         return Change([] if self._holding(statement) else [Clause(statement, clause.place, asserted=True)])
 
+    def retractable(self, statement: Any) -> list[Clause]:
+        return (type(statement) is Atom and self._holding(Evidence(statement))) or self._holding(statement)
+
     def retracting(self, clause: Clause) -> Change:
         statement = clause.statement
-        if found := (type(statement) is Atom and self._holding(Evidence(statement))) or self._holding(statement):
+        if found := self.retractable(statement):
             return Change(removed=found)
         formula = getattr(statement, "formula", statement)
         whole = next((each for each in self.observations if formula in operands(each, ",")), None)
@@ -78,21 +81,25 @@ class KnowledgeBase:
         raise InputError(f"`{show(statement)}` is not in the knowledge base", clause.place, hint)
 
     def apply(self, change: Change) -> None:
+        """Raises InputError, and changes nothing, if the result would not be a valid knowledge base."""
         before, snapshot = self.program, self._snapshot
-        clauses = self._store(change)
         try:
-            if clauses is not None:
-                with_facts = {predicate for predicate, relation in self.facts.relations.items() if relation.clauses}
-                self._install(Program(clauses, with_facts))
-            self._snapshot = None
-            with self.snapshot() as state:
-                check_guarded_weights(state, None if clauses is not None else [*change.added, *change.removed])
+            recompiled = self.restore(change)
+            # Running out of time is harmless, since grounding checks again what it uses.
+            with suppress(OutOfTime), self.deadline.within(self.timeout), self.snapshot() as state:
+                check_guarded_weights(state, None if recompiled else [*change.added, *change.removed])
         except BaseException:
             self._store(change.inverse())
             self._install(before)
             self._snapshot = snapshot
             raise
-        self.expect(change.removed)
+
+    def restore(self, change: Change) -> bool:
+        """Go to a state that is known to be valid. True if that took compiling."""
+        self._snapshot, clauses = None, self._store(change)
+        if clauses is not None:
+            self._install(Program(clauses, self.facts.relations))
+        return clauses is not None
 
     def _install(self, program: Program) -> None:
         if program is not self.program:
@@ -133,15 +140,9 @@ class KnowledgeBase:
             return [clause for clause in alike if _canonical(clause.statement) == wanted]
         return [found] if found else []
 
-    def expect(self, clauses: Iterable[Clause]) -> None:
-        """Let queries name the predicates of statements that are gone or still to come."""
-        for statement, _, _ in clauses:
-            declared = statement.predicates if type(statement) is Declaration else ()
-            self._ever_named.update(declared, (atom.predicate for atom in atoms(statement)))
-
     def predicates(self) -> set[Predicate]:
         observed = {atom.predicate for atom in atoms(tuple(self.observations))}
-        return {*self.program.predicates, *self.facts.relations, *observed, *self._ever_named}
+        return {*self.program.predicates, *self.facts.relations, *observed, *self.named}
 
     def check_names(self, query: Clause) -> None:
         """Refuse a query about a predicate that occurs nowhere else."""

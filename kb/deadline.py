@@ -23,6 +23,10 @@ class Deadline:
     def remaining(self) -> float:
         return 0.0 if self.cancelled else max(0.0, self._end - monotonic())
 
+    def check_cancelled(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
     def check(self) -> None:
         if self.cancelled:
             raise Cancelled

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+TYPED = "<input>"  # the source of text that came from no file
 EXCERPT_REACH = 60
 
 

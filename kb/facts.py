@@ -53,7 +53,10 @@ class Facts:
         self.relations[predicate].add(clause.statement.args, clause)
 
     def remove(self, atom: Atom) -> None:
-        self.relations[atom.predicate].remove(atom.args)
+        relation = self.relations[atom.predicate]
+        relation.remove(atom.args)
+        if not relation.clauses:
+            del self.relations[atom.predicate]
 
     def clause(self, atom: Atom) -> Clause | None:
         relation = self.relations.get(atom.predicate)

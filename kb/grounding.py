@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,7 +17,8 @@ from kb.kinds import DEFINED, UNCERTAIN
 from kb.observations import Observations
 from kb.printer import show
 from kb.problem import Problem
-from kb.syntax import Atom, Clause, Formula, Row, Rule, atoms, row_order
+from kb.sorts import Strangers
+from kb.syntax import TRUE, Atom, Clause, Formula, Op, Row, Rule, atoms, operands, row_order
 from kb.templates import Template
 
 CACHED_ENCODINGS = 16
@@ -36,6 +37,14 @@ class Grounded:
     names: dict[int, Atom]
     instances: Sequence[Instance]
     evidence: Sequence[Formula]
+    query: Formula  # less its written condition
+    strangers: Strangers
+
+    def without_evidence(self) -> Grounded:
+        return replace(self, problem=self.problem._replace(evidence=()), evidence=[])
+
+    def keeping(self, indexes: Sequence[int]) -> Grounded:
+        return replace(self, problem=self.problem.keeping(indexes), instances=[self.instances[at] for at in indexes])
 
 
 @dataclass(eq=False)
@@ -61,7 +70,10 @@ class Grounder:
         self._encodings: dict[frozenset[Part], tuple[Encoder, Grounded]] = {}
 
     def ground(self, query: Formula, beside: Iterable[Part] = ()) -> Grounded:
-        parts = frozenset([*self.parts(query), *beside])
+        """The conjuncts of a written condition join the evidence. The parts `beside` count as relevant too."""
+        parts, written = frozenset([*self.parts(query), *beside]), []
+        while isinstance(query, Op) and query.symbol == "|":
+            query, written = query.parts[0], operands(query.parts[1], ",") + written
         if parts not in self._encodings:
             if len(self._encodings) >= CACHED_ENCODINGS:
                 del self._encodings[next(iter(self._encodings))]
@@ -69,8 +81,9 @@ class Grounder:
         shared, known = self._encodings[parts]
         encoder = shared.fork()
         target, condition = encoder.event(query)
-        problem = known.problem._replace(nodes=encoder.circuit.freeze(), target=target, condition=condition)
-        return Grounded(problem, encoder.names, known.instances, known.evidence)
+        evidence = (*known.problem.evidence, *map(encoder.literal, written))
+        problem = Problem(encoder.circuit.freeze(), known.problem.constraints, evidence, target, condition)
+        return Grounded(problem, encoder.names, known.instances, [*known.evidence, *written], query, known.strangers)
 
     def parts(self, formula: Any) -> list[Part]:
         """The parts that the atoms of a ground formula or statement belong to."""
@@ -152,4 +165,4 @@ class Grounder:
         for atom in sorted((atom for part in parts for atom in part.atoms if atom not in encoder.literals), key=show):
             encoder.literal(atom)
         instances = [Instance(template.clause, statement) for (template, _), statement in found]
-        return encoder, Grounded(Problem((), tuple(constraints), observed, 1, 1), {}, instances, evidence)
+        return encoder, Grounded(Problem((), tuple(constraints), observed, 1, 1), {}, instances, evidence, TRUE, self.instances.strangers)

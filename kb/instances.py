@@ -16,7 +16,7 @@ from kb.facts import Facts
 from kb.numbers import number_text, total
 from kb.parser import check_weights
 from kb.program import Program
-from kb.sorts import Sort, Sorts, in_order, positions
+from kb.sorts import Sorts, Strangers, in_order, positions
 from kb.syntax import TRUE, Atom, Binding, Constant, Op, Row, Rule, Weighted, row_order, substitute
 from kb.templates import Position, Template
 
@@ -31,10 +31,10 @@ class Instances:
         datalog: Datalog,
         sorts: Sorts,
         deadline: Deadline,
-        strangers: frozenset[tuple[Sort, Constant]],
+        strangers: Strangers,
     ) -> None:
         self.program, self.datalog, self.deadline = program, datalog, deadline
-        self._facts, self._sorts, self._strangers = facts, sorts, strangers
+        self._facts, self._sorts, self.strangers = facts, sorts, strangers
         self._groups: dict[tuple[Template, Row], Any] = {}
         self._definitions: dict[Atom, list[Op]] = {}
         self._bodies = 0
@@ -45,7 +45,7 @@ class Instances:
 
     def constants(self, position: Position) -> Mapping[Constant, None]:
         known = self._sorts.constants(position)
-        new = [constant for sort, constant in self._strangers if position in sort]
+        new = [constant for sort, constant in self.strangers if position in sort]
         return dict.fromkeys(in_order([*known, *new])) if new else known
 
     def rows(self, template: Template, binding: Binding) -> Iterator[Row]:

@@ -7,33 +7,36 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from kb import infocf, limits
+from kb.deadline import Deadline
 from kb.errors import InputError, Place, Source
 from kb.parser import parse
 from kb.syntax import Clause, Include
 
 
-def read_files(paths: Iterable[str | os.PathLike[str]], already: Iterable[str] = ()) -> tuple[list[Clause], set[str]]:
-    return follow_includes([Clause(Include(os.fspath(path)), None) for path in paths], already)
+def including(paths: Iterable[str | os.PathLike[str]]) -> list[Clause]:
+    return [Clause(Include(os.fspath(path)), None) for path in paths]
 
 
-def follow_includes(clauses: list[Clause], already: Iterable[str] = ()) -> tuple[list[Clause], set[str]]:
-    """The clauses with each included file in its place, once; and the real paths of all files read."""
-    found, seen = [], set(already)
-    pending = clauses[::-1]
+def follow_includes(clauses: Iterable[Clause], seen: set[str], deadline: Deadline) -> list[Clause]:
+    """The clauses with each included file in its place, unless its real path is in `seen`, which it joins."""
+    found, pending = [], [iter(clauses)]
     while pending:
-        clause = pending.pop()
-        if type(clause.statement) is not Include:
+        deadline.check_cancelled()
+        clause = next(pending[-1], None)
+        if clause is None:
+            pending.pop()
+        elif type(clause.statement) is not Include:
             found.append(clause)
-            continue
-        path = Path(clause.place.file if clause.place else "").parent / clause.statement.path
-        try:
-            if (real := os.path.realpath(path)) not in seen:
-                seen.add(real)
-                read = infocf.parse if path.suffix.lower() in (".cl", ".clq") else parse
-                pending += read(_source(path, clause.place))[::-1]
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}", clause.place) from None
-    return found, seen
+        else:
+            path = Path(clause.place.file if clause.place else "").parent / clause.statement.path
+            try:
+                if (real := os.path.realpath(path)) not in seen:
+                    seen.add(real)
+                    read = infocf.parse if path.suffix.lower() in (".cl", ".clq") else parse
+                    pending.append(iter(read(_source(path, clause.place))))
+            except (OSError, ValueError) as error:
+                raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}", clause.place) from None
+    return found
 
 
 def _source(path: Path, place: Place | None) -> Source:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -31,14 +32,14 @@ from kb.syntax import (
 )
 
 
-def parse(source: Source) -> list[Clause]:
+def parse(source: Source) -> Iterator[Clause]:
     """The statements of a file."""
     return _Parser(source).clauses(bare="fact")
 
 
 def parse_typed(source: Source, bare: str) -> list[Clause]:
     """Typed text, where the last full stop is optional and a bare formula is a `query` or `evidence`."""
-    return _Parser(source).clauses(bare)
+    return list(_Parser(source).clauses(bare))
 
 
 def check_weights(lower: Any, upper: Any, place: Place | None) -> None:
@@ -54,8 +55,7 @@ def check_weights(lower: Any, upper: Any, place: Place | None) -> None:
 
 
 class _Parser(FormulaReader):
-    def clauses(self, bare: str) -> list[Clause]:
-        found = []
+    def clauses(self, bare: str) -> Iterator[Clause]:
         while self.token:
             first = self.index
             item = self._item(bare)
@@ -63,8 +63,7 @@ class _Parser(FormulaReader):
                 self.accept(".")
             else:
                 self._full_stop()
-            found.append(Clause(item, self.place(first)))
-        return found
+            yield Clause(item, self.place(first))
 
     def _closed_mass(self, item: Any) -> bool:
         """The closing brace of a mass function ends the statement."""

@@ -18,7 +18,7 @@ from kb.grounding import Grounded, Grounder
 from kb.instances import Instances
 from kb.observations import Observations
 from kb.program import Program
-from kb.sorts import Sort, Sorts, in_order, positions
+from kb.sorts import Sorts, Strangers, in_order, positions
 from kb.symmetry import Symmetry
 from kb.syntax import (
     BUILTINS,
@@ -36,7 +36,6 @@ from kb.syntax import (
 )
 from kb.templates import Template, check_crisp, guarded_template
 
-Strangers = frozenset[tuple[Sort, Constant]]
 
 
 class Snapshot:

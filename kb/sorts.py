@@ -16,6 +16,7 @@ from kb.syntax import Atom, Constant, Formula, Var, atoms, is_op, subtrees, vari
 from kb.templates import Position
 
 Sort = frozenset[Position]
+Strangers = frozenset[tuple[Sort, Constant]]
 
 
 class Signature:
@@ -98,7 +99,7 @@ class Sorts:
             self._constants[sort] = dict.fromkeys(in_order(found))
         return self._constants[sort]
 
-    def strangers(self, formula: Any) -> frozenset[tuple[Sort, Constant]]:
+    def strangers(self, formula: Any) -> Strangers:
         """The constants of a query that are new to their sorts."""
         return frozenset(
             (self.sort(position), arg)

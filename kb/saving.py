@@ -1,0 +1,56 @@
+"""Writing a knowledge base as a file that loads to the same answers."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from kb.base import KnowledgeBase
+from kb.errors import InputError
+from kb.kinds import CRISP
+from kb.printer import show, show_predicate
+from kb.syntax import Atom, Evidence, atoms
+
+HEADER = "% Saved by reasoner, format 1.\n"
+
+
+def lines(base: KnowledgeBase) -> Iterator[str]:
+    for statement, _, _ in base:
+        if type(statement) is not Evidence:
+            yield f"{show(statement)}."
+        elif type(statement.formula) is Atom and base.program.kinds[statement.formula.predicate] == CRISP:
+            yield f"assert {show(statement)}, true."  # the atom alone would be read as a fact
+        else:
+            yield f"assert {show(statement)}."
+    # A predicate that has lost its last fact can still be asked about.
+    in_use = {*base.program.predicates, *base.facts.relations}
+    in_use.update(atom.predicate for atom in atoms(tuple(base.observations)))
+    for name, arity in sorted(base.named - in_use):
+        yield f"{show(Atom(name, (0,) * arity))} :- false.  % {show_predicate((name, arity))} has no facts"
+
+
+def save(base: KnowledgeBase, path: str | os.PathLike[str]) -> Path | None:
+    """Replace the file in one step. One that was written by hand is kept as a backup, whose path is returned."""
+    try:
+        target, backup = Path(os.path.realpath(path)), None
+        if target.suffix.lower() in (".cl", ".clq") or (target.exists() and not target.is_file()):
+            raise InputError(f"cannot save to {path}", hint="give the name of a .kb file")
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as folder:
+            draft = Path(folder, "draft")
+            with draft.open("w", encoding="utf-8") as file:
+                file.writelines([HEADER, *(f"{line}\n" for line in lines(base))])
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+                if (old := target.read_bytes()) and not old.startswith(HEADER.strip().encode()):
+                    backup = next(each for n in count(1) if not (each := Path(f"{target}.{n}.bak")).exists())
+                    shutil.copy2(target, backup)
+            draft.replace(target)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot save to {path}: {getattr(error, 'strerror', error)}") from None
+    return backup

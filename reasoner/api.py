@@ -1,0 +1,212 @@
+"""The Reasoner class. The command line and the shell are thin layers over it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from kb.base import KnowledgeBase
+from kb.errors import TYPED, InputError, Source, nearest
+from kb.journal import Journal, OnQuery
+from kb.kinds import DEFINED
+from kb.loader import including
+from kb.parser import parse, parse_typed
+from kb.printer import show
+from kb.syntax import TRUE, Clause, Formula, Include, Query, Update, variables
+from reasoner.answer import Answer
+from reasoner.inquiry import Inquiry
+from reasoner.modes import MODES
+from reasoner.workspace import Workspace
+
+if TYPE_CHECKING:  # these load on first use, to keep a plain query quick to start
+    from pathlib import Path
+
+    from reasoner.explain.check import Report
+    from reasoner.explain.comparison import Comparison
+    from reasoner.explain.evidence import Blur, Suggestions
+    from reasoner.explain.why import Explanation
+
+SOLVERS = ("auto", "z3")
+
+File = str | os.PathLike[str]
+Asked = str | Clause
+
+
+class Reasoner:
+    """A knowledge base and all that has been worked out from it.
+
+    `timeout` is in seconds for each answer. Bad input raises InputError and changes nothing.
+    Instances share no state; use each from one thread at a time.
+    """
+
+    def __init__(self, *, timeout: float = 60, solver: str = "auto") -> None:
+        _check_choice("solver", solver, SOLVERS)
+        self.workspace = Workspace(solver=solver)
+        self.base = KnowledgeBase(self.workspace.deadline, 0)
+        self.timeout = timeout
+        self.journal, self.inquiry = Journal(self.base), Inquiry(self.base, self.workspace)
+        self._file_queries: list[Clause] = []
+
+    @classmethod
+    def from_files(cls, *paths: File, timeout: float = 60, solver: str = "auto") -> Reasoner:
+        reasoner = cls(timeout=timeout, solver=solver)
+        reasoner.load(*paths)
+        return reasoner
+
+    @classmethod
+    def from_text(cls, text: str, *, timeout: float = 60, solver: str = "auto") -> Reasoner:
+        reasoner = cls(timeout=timeout, solver=solver)
+        reasoner._run(list(parse(Source("<text>", text))))
+        return reasoner
+
+    @property
+    def timeout(self) -> float:
+        return self.base.timeout
+
+    @timeout.setter
+    def timeout(self, seconds: float) -> None:
+        if not seconds > 0:
+            raise InputError("the timeout must be a positive number of seconds")
+        self.base.timeout = seconds
+
+    def load(self, *paths: File, evidence: Iterable[str] = (), on_query: OnQuery | None = None) -> None:
+        """Read files, assert `evidence`, and run their commands. Each query goes to `on_query` at its turn."""
+        self._run(including(paths), [each for text in evidence for each in _updates("assert", text)], on_query)
+
+    def run(self, *paths: File, mode: str = "bounds") -> list[Answer]:
+        """Load files, and return the answers to their own queries."""
+        answers: list[Answer] = []
+        self.load(*paths, on_query=lambda query: answers.extend(self.ask_all(query, mode)))
+        return answers
+
+    def tell(self, text: str) -> None:
+        """Assert a fact, a ground formula as evidence, or any other statement."""
+        self._run(_updates("assert", text))
+
+    def retract(self, text: str) -> None:
+        self._run(_updates("retract", text))
+
+    def add_facts(self, predicate: str, rows: Iterable[Any]) -> None:
+        """Assert a fact for each row of strings and numbers. Nothing in them is parsed."""
+        from kb.rows import facts_from
+
+        facts = facts_from(predicate, rows)
+        if facts and self.base.program.kinds[facts[0].statement.predicate] == DEFINED:
+            facts = [Clause(Update("assert", fact.statement), None) for fact in facts]
+        self._run(facts)
+
+    def undo(self) -> None:
+        """Take back the last load, tell, retract, add_facts or reload."""
+        self.journal.undo()
+
+    def reload(self) -> None:
+        """Read the files again, keeping what was asserted and retracted since."""
+        self.journal.reload()
+
+    def save(self, path: File) -> Path | None:
+        """Write the knowledge and evidence. If that replaces a file written by hand, returns the path of its backup."""
+        from kb.saving import save
+
+        return save(self.base, path)
+
+    def ask(self, query: Asked, mode: str = "bounds") -> Answer:
+        """The answer to a query without variables."""
+        return self.ask_all(self._single(query)[0], mode)[0]
+
+    def ask_all(self, query: Asked, mode: str = "bounds") -> list[Answer]:
+        """An answer for each instance of a query."""
+        return [answer for (answer,) in self.answers(query, [mode])]
+
+    def answers(self, query: Asked, modes: Sequence[str]) -> Iterator[list[Answer]]:
+        """For each instance, as soon as it is known, its answer in each of these modes."""
+        for mode in modes:
+            _check_choice("mode", mode, MODES)
+        return self.inquiry.answers(as_query(query), modes)
+
+    def why(self, query: Asked | Answer, mode: str = "bounds", brief: bool = False) -> Explanation:
+        from reasoner.explain.why import explain
+
+        answer = query if isinstance(query, Answer) else self.ask(query, mode)
+        return explain(self.inquiry, as_query(answer.query).statement.formula, answer, brief)
+
+    def blur(self, query: Asked) -> Blur | None:
+        """For an answer of 0 to 1, the evidence without which it would say something."""
+        from reasoner.explain.evidence import blur
+
+        return blur(self.inquiry, self._single(query)[1])
+
+    def suggest(self, query: Asked, mode: str = "bounds") -> Suggestions:
+        """The unobserved atoms whose observation would most move or narrow the answer."""
+        from reasoner.explain.evidence import suggest
+
+        _check_choice("mode", mode, MODES)
+        return suggest(self.inquiry, self._single(query)[1], mode)
+
+    def compare(self, query: Asked | list[Answer]) -> Comparison:
+        """A query in every mode, with its prior. Answers already found can be passed in its place."""
+        from reasoner.explain.comparison import compare
+
+        answers = query if isinstance(query, list) else next(self.answers(self._single(query)[0], MODES))
+        return compare(self.inquiry, as_query(answers[0].query).statement.formula, answers)
+
+    def check(self) -> Report:
+        from reasoner.explain.check import check
+
+        return check(self.inquiry, self._file_queries)
+
+    def cancel(self) -> None:
+        """From another thread: make the running call, and all others until `resume`, raise Cancelled."""
+        self.workspace.cancel()
+
+    def resume(self) -> None:
+        self.workspace.resume()
+
+    def _run(self, script: Sequence[Clause], first: Sequence[Clause] = (), on_query: OnQuery | None = None) -> None:
+        queries: list[Clause] = []
+
+        def note(query: Clause) -> None:
+            queries.append(query)
+            if on_query:
+                on_query(query)
+
+        self.journal.run(script, first, note)
+        self._file_queries += queries
+
+    def _single(self, query: Asked) -> tuple[Clause, Formula]:
+        clause = as_query(query)
+        self.base.check_names(clause)
+        formula = clause.statement.formula
+        if loose := variables(clause.statement):
+            place = clause.place and clause.place.find(show(loose[0]))
+            hint = "name an individual, or use ask_all for every instance"
+            raise InputError(f"this needs a query without variables, but has {show(loose[0])}", place, hint)
+        if clause.statement.guard != TRUE:
+            raise InputError("this needs a query without a guard", clause.place, "use ask_all")
+        return clause, formula
+
+
+def as_query(query: Asked) -> Clause:
+    if isinstance(query, Clause):
+        return query
+    clauses = parse_typed(Source(TYPED, query), bare="query")
+    if len(clauses) != 1 or type(clauses[0].statement) is not Query:
+        raise InputError("expected one query", clauses[-1].place if clauses else None)
+    return clauses[0]
+
+
+def _updates(keyword: str, text: str) -> list[Clause]:
+    updates = []
+    for statement, place, _ in parse_typed(Source(TYPED, text), bare="evidence"):
+        if type(statement) in (Query, Include) or (type(statement) is Update and statement.keyword != keyword):
+            raise InputError(f"expected something to {keyword}", place)
+        updates.append(Clause(statement if type(statement) is Update else Update(keyword, statement), place))
+    if not updates:
+        raise InputError(f"expected something to {keyword}")
+    return updates
+
+
+def _check_choice(what: str, name: str, choices: Sequence[str]) -> None:
+    if name not in choices:
+        meant = nearest(str(name), choices)
+        raise InputError(f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}")

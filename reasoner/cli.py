@@ -1,0 +1,133 @@
+"""The `reasoner` command."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import io
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from kb.errors import InputError
+from kb.syntax import Clause
+from reasoner.answer import Answer
+from reasoner.api import SOLVERS, Reasoner, as_query
+from reasoner.modes import MODES
+from reasoner.outcome import UNSUPPORTED
+from reasoner.version import VERSION
+
+OK, NO_ANSWER, BAD_INPUT = 0, 1, 2
+COMMANDS = """commands:
+  reasoner [FILE...]       the shell
+  reasoner run FILE...     answer the queries in files; see `reasoner run --help`
+  reasoner check FILE...   find conflicts and likely mistakes"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = words.pop(0) if words[:1] in (["run"], ["check"]) else ""
+    options = _parser(command).parse_intermixed_args(words)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(100_000, 20, 100)  # most of what is allocated stays in use
+    try:
+        reasoner = Reasoner(timeout=options.timeout, solver=options.solver)
+        status = {"run": _run, "check": _check, "": _shell}[command](reasoner, options)
+        sys.stdout.flush()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except MemoryError:
+        print("reasoner: out of memory", file=sys.stderr)
+        return NO_ANSWER
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        if not isinstance(error, BrokenPipeError):
+            print(f"reasoner: {error.strerror}", file=sys.stderr)
+        return NO_ANSWER
+    return status
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        f"reasoner {command}".strip(),
+        description="Exact, tight probability bounds from facts, rules and weighted conditionals.",
+        epilog=None if command else COMMANDS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("files", metavar="FILE", nargs="+" if command else "*", help="a knowledge base (.kb, .cl or .clq)")
+    if command == "run":
+        add("-e", dest="evidence", action="append", default=[], help="assert this first")
+        add("-q", dest="queries", metavar="QUERY", action="append", default=[], help="ask this last")
+        add("--why", action="store_true", help="explain each answer")
+    if command != "check":
+        add("--mode", choices=[*MODES, "all"], default="bounds", help="how much to presume (default: bounds)")
+    if command:
+        add("--json", action="store_true", help="print one JSON object a line")
+    add("--timeout", metavar="SECONDS", type=float, default=60, help="for each answer (default: 60)")
+    add("--solver", choices=SOLVERS, default="auto", help="z3 solves every linear program with z3")
+    add("--version", action="version", version=f"reasoner {VERSION}")
+    return parser
+
+
+def _run(reasoner: Reasoner, options: argparse.Namespace) -> int:
+    statuses: set[int] = set()
+
+    def answer(query: Clause) -> None:
+        statuses.add(OK)
+        for answers, text in (_json if options.json else _text)(reasoner, query, options):
+            sys.stdout.write(text + "\n")
+            if not all(each.settled or (each.status == UNSUPPORTED and options.mode == "all") for each in answers):
+                statuses.add(NO_ANSWER)
+        sys.stdout.flush()
+
+    queries = [as_query(text) for text in options.queries]
+    reasoner.load(*options.files, evidence=options.evidence, on_query=answer)
+    for query in queries:
+        answer(query)
+    if not statuses:
+        print("reasoner: nothing was asked; add `?- query.` to a file, or use -q", file=sys.stderr)
+    return max(statuses, default=OK)
+
+
+def _text(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Iterator[tuple[list[Answer], str]]:
+    from reasoner.text.answers import query_lines
+    from reasoner.text.lines import plain
+
+    for answers, lines in query_lines(reasoner, query, options.mode, why=options.why):
+        yield answers, plain(lines)
+
+
+def _json(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Iterator[tuple[list[Answer], str]]:
+    for answers in reasoner.answers(query, MODES if options.mode == "all" else [options.mode]):
+        if options.why:
+            yield answers, "\n".join(json.dumps(reasoner.why(each, brief=True).as_json()) for each in answers)
+        else:
+            yield answers, "\n".join([f'{{"query": {json.dumps(each.query)}{_rest(each[1:])}' for each in answers])
+
+
+@lru_cache(maxsize=256)
+def _rest(fields: tuple[object, ...]) -> str:
+    """Many instances differ only in their query."""
+    return json.dumps(Answer("", *fields).as_json()).removeprefix('{"query": ""')  # type: ignore[arg-type]
+
+
+def _check(reasoner: Reasoner, options: argparse.Namespace) -> int:
+    reasoner.load(*options.files)
+    report = reasoner.check()
+    print(json.dumps(report.as_json()) if options.json else report)
+    return OK if report.status == "consistent" else NO_ANSWER
+
+
+def _shell(reasoner: Reasoner, options: argparse.Namespace) -> int:
+    from reasoner.shell import run_shell
+
+    return run_shell(reasoner, options.files, options.mode)

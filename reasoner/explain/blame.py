@@ -1,0 +1,74 @@
+"""The message of an answer that has no numbers: which statements and evidence are at fault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from kb.circuit import TRUE
+from kb.deadline import OutOfTime
+from kb.grounding import Grounded
+from kb.printer import show, show_weight
+from kb.problem import Conditional, Problem
+from reasoner.answer import Citation, abridged
+from reasoner.minimal import shrink
+from reasoner.modes import solve
+from reasoner.outcome import IMPOSSIBLE, INCONSISTENT, Outcome
+from reasoner.workspace import Workspace
+
+SECONDS = 2.0  # spent on making the list short; `why` goes on to the end
+MOST_NAMED = 8
+
+
+def blamed(outcome: Outcome, problem: Problem, mode: str, workspace: Workspace) -> Outcome:
+    """An impossible or inconsistent outcome, with few statements and little evidence that give it alone."""
+    if outcome.status not in (IMPOSSIBLE, INCONSISTENT):
+        return outcome
+    statements = list(range(len(problem.constraints)))
+    evidence = list(range(len(problem.evidence))) if outcome.status == IMPOSSIBLE else []
+    mode = "bounds" if mode == "inherit" else mode
+
+    def fails(statements: list[int], evidence: list[int]) -> bool:
+        part = problem.keeping(statements)._replace(evidence=tuple(problem.evidence[at] for at in evidence), target=TRUE)
+        return solve(part, mode, workspace).status == outcome.status
+
+    with suppress(OutOfTime), workspace.deadline.within(SECONDS):
+        if outcome.support is not None and (outcome.status == INCONSISTENT or fails(sorted(outcome.support), evidence)):
+            statements = sorted(outcome.support)
+        shrink(evidence, lambda fewer: fails(statements, fewer))
+        shrink(statements, lambda fewer: fails(fewer, evidence))
+    return replace(outcome, noted=tuple(statements), clashing=tuple(evidence))
+
+
+def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
+    if not outcome.noted and outcome.status != IMPOSSIBLE:
+        return outcome.note
+    clauses = {id(clause): clause for clause, _ in map(grounded.instances.__getitem__, outcome.noted)}
+    cited = _listed(map(Citation.of, clauses.values()), "\n")
+    if outcome.status == INCONSISTENT:
+        return f"no distribution satisfies these statements:\n{cited}{uncertain_evidence_hint(grounded, outcome.noted)}"
+    if outcome.status != IMPOSSIBLE:
+        return f"{outcome.note}:\n{cited}"
+    seen = _listed((abridged(show(grounded.evidence[at], 7)) for at in outcome.clashing), ", ")
+    if mode == "ds":
+        return "\n".join(["these sources are in total conflict:", *filter(None, [seen and f"the evidence {seen}", cited])])
+    subject = f"the evidence {seen}" if seen else "the condition"
+    return f"{subject} has probability 0 under:\n{cited}" if cited else f"{subject} cannot be true"
+
+
+def uncertain_evidence_hint(grounded: Grounded, conflict: Iterable[int]) -> str:
+    """A weight on the condition of a conflicting conditional was probably meant as an observation."""
+    conditionals = [each for at in conflict if isinstance(each := grounded.problem.constraints[at], Conditional)]
+    conditions = {each.given for each in conditionals}
+    for then, given, lower, upper, usually in conditionals:
+        if given == TRUE and then in conditions and then in grounded.names and not usually:
+            atom, weight = show(grounded.names[then]), show_weight(lower, upper)
+            advice = f"write `{weight} :: {atom} | report.` and `report.`, and ask under `inherit`"
+            return f"\na weight is a constraint, not evidence; for an uncertain observation {advice}"
+    return ""
+
+
+def _listed(items: Iterable[object], separator: str) -> str:
+    texts = list(map(str, items))
+    return separator.join(texts[:MOST_NAMED] + [f"and {len(texts) - MOST_NAMED:,} more"] * (len(texts) > MOST_NAMED))

@@ -1,0 +1,113 @@
+"""Checking a whole knowledge base: its conflicts with ways to mend them, and its likely mistakes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from kb.deadline import OutOfTime
+from kb.grounding import Grounded
+from kb.printer import show
+from kb.survey import every_part
+from kb.syntax import Clause
+from reasoner.answer import Citation
+from reasoner.explain.blame import message, uncertain_evidence_hint
+from reasoner.explain.mending import mend
+from reasoner.explain.reasons import Reasons
+from reasoner.explain.warnings import idle_conditions, lookalike_definitions
+from reasoner.explain.why import citations
+from reasoner.inquiry import Inquiry
+from reasoner.outcome import IMPOSSIBLE, INCONSISTENT, PARTIAL, UNSUPPORTED
+
+
+class Conflict(NamedTuple):
+    statements: list[Citation]
+    mend: str
+
+
+class Caution(NamedTuple):
+    statement: Citation | None
+    message: str
+
+
+@dataclass
+class Report:
+    """`complete` is false if some part could not be decided."""
+
+    conflicts: list[Conflict] = field(default_factory=list)
+    warnings: list[Caution] = field(default_factory=list)
+    complete: bool = True
+
+    @property
+    def status(self) -> str:
+        return INCONSISTENT if self.conflicts else "consistent" if self.complete else PARTIAL
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "conflicts": [[citation._asdict() for citation in conflict.statements] for conflict in self.conflicts],
+            "mends": [conflict.mend for conflict in self.conflicts],
+            "warnings": [(cited._asdict() if cited else {}) | {"message": said} for cited, said in self.warnings],
+        }
+
+    def __str__(self) -> str:
+        from reasoner.text.explanations import report_lines
+        from reasoner.text.lines import plain
+
+        return plain(report_lines(self))
+
+
+def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
+    """The constants of `queries` count as members of their sorts."""
+    report, seen = Report(), set()
+    warnings: dict[Any, Caution] = {}
+    parts = every_part(inquiry.base, queries)
+    while True:
+        try:
+            with inquiry.timed():
+                if (found := next(parts, None)) is None:
+                    break
+                grounded, imagined = found
+                if (key := (grounded.problem, *(id(clause) for clause, _ in grounded.instances))) not in seen:
+                    seen.add(key)
+                    warnings = dict(_examine(inquiry, grounded, imagined, report)) | warnings
+        except OutOfTime:
+            report.complete = False
+    cautions = [*warnings.values(), *(Caution(*each) for each in lookalike_definitions(inquiry.base))]
+    report.warnings = sorted(cautions, key=lambda each: (each[0].file or "", each[0].line or 0) if each[0] else ("", 0))
+    return report
+
+
+def _examine(inquiry: Inquiry, grounded: Grounded, imagined: bool, report: Report) -> Iterator[tuple[Any, Caution]]:
+    """Add the part's conflicts to the report, and yield its warnings, each with a key that tells repeats."""
+    bare = grounded.without_evidence()
+    outcome = inquiry.solve(bare.problem, "bounds")
+    if outcome.status in (PARTIAL, UNSUPPORTED):
+        report.complete = False
+        yield outcome.note, Caution(None, f"a part could not be checked: {message(outcome, bare, 'bounds')}")
+    elif outcome.status == INCONSISTENT:
+        for conflict in _conflicts(inquiry, bare):
+            if imagined:
+                said = "as soon as this applies to anything, no distribution satisfies:"
+                yield tuple(conflict.statements), Caution(conflict.statements[0], "\n".join([said, *map(str, conflict[0])]))
+            elif all(conflict.statements != known.statements for known in report.conflicts):
+                report.conflicts.append(conflict)
+    else:
+        for index in idle_conditions(bare.problem, inquiry.workspace):
+            clause, statement = grounded.instances[index]
+            condition = show(statement.formula.parts[-1]) if getattr(statement.formula, "symbol", "") == "|" else ""
+            said = f"the condition {condition + ' ' * bool(condition)}is forced to probability 0, so this says nothing"
+            yield id(clause), Caution(Citation.of(clause), said)
+        if grounded.evidence and (outcome := inquiry.solve(grounded.problem, "bounds")).status == IMPOSSIBLE:
+            yield (said := message(outcome, grounded, "bounds")), Caution(None, said)
+
+
+def _conflicts(inquiry: Inquiry, grounded: Grounded) -> Iterator[Conflict]:
+    """Conflicts that share no statement, until what is left is consistent."""
+    while (outcome := inquiry.solve(grounded.problem, "bounds")).status == INCONSISTENT:
+        reasons = Reasons(inquiry, grounded, "bounds", replace(outcome, support=frozenset(outcome.noted)))
+        involved = reasons.indexes(reasons.weighed)
+        advice = mend(inquiry, grounded, involved) + uncertain_evidence_hint(grounded, involved)
+        yield Conflict(citations(reasons.because), advice.strip())
+        grounded = grounded.keeping(sorted(set(range(len(grounded.instances))) - set(involved)))

@@ -1,0 +1,101 @@
+"""Which evidence blurs an answer, and which observation would sharpen it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from kb.circuit import Circuit
+from kb.deadline import OutOfTime
+from kb.printer import show
+from kb.problem import literals_of
+from kb.syntax import Formula
+from reasoner.answer import Answer
+from reasoner.inquiry import Inquiry, as_answer
+from reasoner.linear.nearness import Nearness
+from reasoner.outcome import APPROXIMATE, EXACT
+
+QUICK = 1.0  # seconds
+SUGGESTING = 10.0
+
+
+class Blur(NamedTuple):
+    """Without `evidence`, the query has the answer `without`."""
+
+    evidence: list[str]
+    without: Answer
+
+
+class Suggestion(NamedTuple):
+    atom: str
+    if_true: Answer
+    if_false: Answer
+
+
+@dataclass
+class Suggestions:
+    """The most telling first. `left` atoms were not tried for lack of time."""
+
+    answer: Answer
+    ranked: list[Suggestion] = field(default_factory=list)
+    left: int = 0
+
+
+def blur(inquiry: Inquiry, formula: Formula) -> Blur | None:
+    """For an answer of 0 to 1: evidence without which it would say something, if that is quick to find."""
+    with suppress(OutOfTime), inquiry.timed(QUICK):
+        grounded = inquiry.ground(formula)
+        problem, everything = grounded.problem, range(len(grounded.evidence))
+
+        def answer(kept: Iterable[int]) -> Answer:
+            inquiry.workspace.deadline.check()
+            outcome = inquiry.solve(problem._replace(evidence=tuple(problem.evidence[at] for at in kept)), "bounds")
+            return as_answer(show(grounded.query), "bounds", outcome)
+
+        def telling(kept: Sequence[int]) -> bool:
+            return (found := answer(kept)).status == EXACT and not found.vacuous
+
+        starts = ([at for at in everything if at != dropped] for dropped in everything)
+        smaller = [*([at] for at in everything), []] if len(everything) > 1 else []
+        for kept in (each for group in (starts, smaller) for each in group if telling(each)):
+            for at in everything:
+                kept += [at] if at not in kept and telling([*kept, at]) else []
+            return Blur([show(grounded.evidence[at], 7) for at in everything if at not in kept], answer(kept))
+    return None
+
+
+def suggest(inquiry: Inquiry, formula: Formula, mode: str) -> Suggestions:
+    found = Suggestions(now := inquiry.answer(formula, mode))
+    if not now.settled:
+        return found
+    with suppress(OutOfTime), inquiry.timed(SUGGESTING):
+        grounded = inquiry.ground(formula)
+        problem, deadline = grounded.problem, inquiry.workspace.deadline
+        circuit = Circuit(problem.nodes)
+        own = circuit.atoms([problem.target])
+        order = Nearness(circuit, map(literals_of, problem.constraints), deadline).order(own)
+        near = [atom for index in order for atom in circuit.atoms(literals_of(problem.constraints[index]))]
+        known = {abs(problem.target), *map(abs, problem.evidence)}
+        atoms = [atom for atom in dict.fromkeys([*own, *near, *grounded.names]) if atom not in known]
+        found.left = len(atoms)
+        for atom in atoms:
+            outcomes = [inquiry.solve(problem._replace(evidence=(*problem.evidence, x)), mode) for x in (atom, -atom)]
+            deadline.check()
+            found.left -= 1
+            if all(outcome.status in (EXACT, APPROXIMATE) for outcome in outcomes):  # else its value is known
+                answers = (as_answer(now.query, mode, outcome) for outcome in outcomes)
+                found.ranked.append(Suggestion(show(grounded.names[atom]), *answers))
+    gains = {each.atom: sorted((_gain(now, each.if_true), _gain(now, each.if_false)))[::-1] for each in found.ranked}
+    noise = 1e-9 if now.status == APPROXIMATE else 0
+    found.ranked = [each for each in found.ranked if gains[each.atom][0] > noise]
+    found.ranked.sort(key=lambda each: gains[each.atom], reverse=True)
+    return found
+
+
+def _gain(before: Answer, after: Answer) -> Fraction:
+    """How far the lower bound rises and the upper falls. Mere widening tells nothing."""
+    assert before.lower is not None and before.upper is not None and after.lower is not None and after.upper is not None
+    return Fraction(max(after.lower - before.lower, 0) + max(before.upper - after.upper, 0))

@@ -1,0 +1,47 @@
+"""The smallest change to one weight that ends a conflict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from kb.deadline import OutOfTime
+from kb.grounding import Grounded
+from kb.numbers import Number
+from kb.printer import show, show_weight
+from kb.problem import Conditional
+from reasoner.explain.presumptions import cite
+from reasoner.inquiry import Inquiry
+from reasoner.intervals import probability_text
+from reasoner.outcome import EXACT
+
+SECONDS = 5.0
+
+Mend = tuple[bool, Fraction, int, Number, Number]
+
+
+def mend(inquiry: Inquiry, grounded: Grounded, conflict: Sequence[int]) -> str:
+    found: list[Mend] = []
+    with suppress(OutOfTime), inquiry.timed(SECONDS):
+        found.extend(_mends(inquiry, grounded, conflict))
+    if not found:
+        return "no change to one weight was found that mends this"
+    _, distance, index, lower, upper = min(found)
+    statement, citation = grounded.instances[index].statement, cite(grounded, index)
+    change = f"{show_weight(lower, upper)} :: {show(statement.formula)}."
+    return f"the smallest mend moves one weight by {probability_text(distance)}:\n{citation._replace(text=change)}"
+
+
+def _mends(inquiry: Inquiry, grounded: Grounded, conflict: Sequence[int]) -> Iterator[Mend]:
+    """The other statements bound each weight; it need only reach the nearer end. Strict ones are changed last."""
+    problem = grounded.problem
+    for index in conflict:
+        if isinstance(old := problem.constraints[index], Conditional):
+            rest = problem.keeping(other for other in conflict if other != index)
+            allowed = inquiry.solve(rest._replace(target=old.then, condition=old.given), "bounds")
+            inquiry.workspace.deadline.check()
+            if allowed.status == EXACT and allowed.lower is not None and allowed.upper is not None:
+                reach = allowed.lower if allowed.lower > old.upper else allowed.upper
+                ends = (reach, reach) if old.lower == old.upper else (min(old.lower, reach), max(old.upper, reach))
+                yield old.strict, max(reach - old.upper, old.lower - reach), index, *ends

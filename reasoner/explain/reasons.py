@@ -1,0 +1,132 @@
+"""The fewest statements that give an answer, with kinds, sorts and the evidence held fixed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from kb.deadline import OutOfTime
+from kb.errors import InputError
+from kb.facts import Facts
+from kb.graphs import reachable
+from kb.grounding import Grounded
+from kb.kinds import UNCERTAIN
+from kb.observations import Observations
+from kb.problem import Problem
+from kb.program import Program
+from kb.snapshot import Snapshot
+from kb.syntax import Atom, Clause, Op, Predicate, atoms, conjunction, is_op
+from reasoner.inquiry import Inquiry
+from reasoner.minimal import shrink
+from reasoner.modes import solve
+from reasoner.modes.bounds import entailment
+from reasoner.outcome import APPROXIMATE, EXACT, INCONSISTENT, PARTIAL, Outcome
+
+Sides = Sequence[str]
+BOTH = ("lower", "upper")
+
+
+class Reasons:
+    """`minimal` turns false if time runs out; the lists still suffice."""
+
+    def __init__(self, inquiry: Inquiry, grounded: Grounded, mode: str, outcome: Outcome) -> None:
+        self._inquiry, self._grounded, self._mode, self._outcome = inquiry, grounded, mode, outcome
+        self._workspace = inquiry.workspace
+        self.minimal = outcome.status != PARTIAL
+        self._instances: dict[int, list[int]] = {}  # by the identity of their clause
+        for index, (clause, _) in enumerate(grounded.instances):
+            self._instances.setdefault(id(clause), []).append(index)
+        self._tried: dict[frozenset[int], Outcome] = {}
+
+    @cached_property
+    def weighed(self) -> list[Clause]:
+        """The weighted and strict statements that are needed, given all the facts and definitions."""
+        everything = self._clauses(range(len(self._grounded.instances)))
+        support = self._outcome.support
+        with suppress(OutOfTime):
+            if support is not None and self._gives(likely := self._clauses(sorted(support)), BOTH):
+                everything = likely
+        return self._shrunk(everything, lambda fewer: self._gives(fewer, BOTH), self._monotone)
+
+    def behind(self, side: str) -> list[Clause]:
+        """Those of `weighed` that give one bound."""
+        return self._shrunk(list(self.weighed), lambda fewer: self._gives(fewer, [side]), self._monotone)
+
+    @cached_property
+    def because(self) -> list[Clause]:
+        """With the facts and rules that guards and definitions need."""
+        if not (supporting := self._supporting()):
+            return self.weighed
+        return self._shrunk([*self.weighed, *supporting], self._gives_alone, monotone=False)
+
+    def indexes(self, clauses: Sequence[Clause]) -> list[int]:
+        return sorted(index for clause in clauses for index in self._instances[id(clause)])
+
+    @property
+    def _monotone(self) -> bool:
+        return self._mode == "bounds" and self._outcome.status in (EXACT, INCONSISTENT)
+
+    def _clauses(self, indexes: Sequence[int]) -> list[Clause]:
+        return list({id(clause): clause for clause, _ in map(self._grounded.instances.__getitem__, indexes)}.values())
+
+    def _shrunk(self, clauses: list[Clause], suffices: Callable[[list[Clause]], bool], monotone: bool) -> list[Clause]:
+        try:
+            if self._outcome.status != PARTIAL:
+                shrink(clauses, suffices, monotone)
+        except OutOfTime:
+            self.minimal = False
+        return clauses
+
+    def _gives(self, clauses: list[Clause], sides: Sides) -> bool:
+        if (key := frozenset(map(id, clauses))) not in self._tried:
+            self._tried[key] = self._solve(self._grounded.problem.keeping(self.indexes(clauses)))
+        return _agree(self._tried[key], self._outcome, sides)
+
+    def _solve(self, problem: Problem) -> Outcome:
+        if is_op(self._grounded.query, "entails"):
+            return entailment(problem, self._workspace)
+        outcome = solve(problem, self._mode, self._workspace)
+        self._workspace.deadline.check()
+        return outcome
+
+    def _supporting(self) -> list[Clause]:
+        base, grounded = self._inquiry.base, self._grounded
+
+        def closed(node: Any) -> list[Predicate]:
+            return [atom.predicate for atom in atoms(node) if base.program.kinds[atom.predicate] != UNCERTAIN]
+
+        def below(predicate: Predicate) -> list[Predicate]:
+            return closed(tuple(rule.statement.body for rule in base.program.rules.get(predicate, ())))
+
+        used = reachable(closed((grounded.query, *grounded.evidence, *(each.statement for each in self.weighed))), below)
+        facts = [base.facts.relations[each].clauses.values() for each in used if each in base.facts.relations]
+        rules = [base.program.rules.get(each, []) for each in used]
+        return [clause for group in (*rules, *facts) for clause in group]
+
+    def _gives_alone(self, clauses: list[Clause]) -> bool:
+        """Ground the query afresh in a knowledge base of just these clauses."""
+        base, grounded, facts = self._inquiry.base, self._grounded, Facts()
+        for clause in clauses:
+            if type(clause.statement) is Atom:
+                facts.add(clause)
+        query = grounded.query
+        query = Op("|", (query, conjunction(grounded.evidence))) if grounded.evidence else query
+        rest = [clause for clause in clauses if type(clause.statement) is not Atom]
+        with base.snapshot() as whole:
+            program = Program(rest, facts.relations, whole.program.kinds)
+            grounder = Snapshot(program, facts, Observations(), base.deadline, whole.sorts).grounder(grounded.strangers)
+            try:
+                problem = grounder.ground(query, grounder.parts(tuple(grounded.names.values()))).problem
+            except InputError:  # without a fact, a negated guard can let through a weight that is out of range
+                return False
+        return _agree(self._solve(problem), self._outcome, BOTH)
+
+
+def _agree(found: Outcome, wanted: Outcome, sides: Sides) -> bool:
+    if found.lower is None or wanted.lower is None:
+        return found.status == wanted.status
+    slack = 1e-7 if APPROXIMATE in (found.status, wanted.status) else 0
+    pairs = [(getattr(found, side), getattr(wanted, side)) for side in sides]
+    return all(one == other or abs(one - other) <= slack * min(other, 1 - other) for one, other in pairs)

@@ -1,0 +1,89 @@
+"""Explaining one answer."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import chain, islice
+from typing import Any
+
+from kb.base import KnowledgeBase
+from kb.deadline import OutOfTime
+from kb.grounding import Grounded
+from kb.kinds import UNCERTAIN
+from kb.printer import show
+from kb.syntax import Atom, Clause, Formula, is_op, operands
+from reasoner.answer import Answer, Citation
+from reasoner.explain.presumptions import Overridden, combination, inheritance
+from reasoner.explain.reasons import BOTH, Reasons
+from reasoner.explain.witnesses import World, attaining
+from reasoner.inquiry import Inquiry
+from reasoner.outcome import EXACT, PARTIAL, out_of_time
+
+MOST_SET_ASIDE = 20
+
+
+@dataclass
+class Explanation:
+    """`behind` and `witnesses` are keyed by `lower` and `upper`. `minimal` is false if time ran out."""
+
+    answer: Answer
+    because: list[Citation] = field(default_factory=list)
+    minimal: bool = False
+    behind: dict[str, list[Citation]] = field(default_factory=dict)
+    witnesses: dict[str, list[World]] = field(default_factory=dict)
+    evidence: list[str] = field(default_factory=list)
+    set_aside: list[str] = field(default_factory=list)  # at most MOST_SET_ASIDE, and one more if there are more
+    inherited: list[Citation] = field(default_factory=list)
+    overridden: list[Overridden] = field(default_factory=list)
+    sources: list[Citation] = field(default_factory=list)
+    masses: list[tuple[Fraction, str]] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        because = [citation._asdict() for citation in self.because]
+        return self.answer.as_json() | {"because": because} | ({} if self.minimal else {"because_minimal": False})
+
+    def __str__(self) -> str:
+        from reasoner.text.explanations import explanation_lines
+        from reasoner.text.lines import plain
+
+        return plain(explanation_lines(self))
+
+
+def explain(inquiry: Inquiry, formula: Formula, answer: Answer, brief: bool = False) -> Explanation:
+    """For a ground formula. A brief explanation has only `because`."""
+    explanation, mode, workspace = Explanation(answer), answer.mode, inquiry.workspace
+    with suppress(OutOfTime), inquiry.timed():
+        grounded = inquiry.ground(formula)
+        outcome = inquiry.outcome(grounded, mode) if answer.status != PARTIAL else out_of_time()
+        reasons = Reasons(inquiry, grounded, mode, outcome)
+        explanation.because, explanation.minimal = citations(reasons.because), reasons.minimal
+        if brief:
+            return explanation
+        explanation.evidence = list(dict.fromkeys(map(show, grounded.evidence)))
+        explanation.set_aside = _set_aside(inquiry.base, grounded)
+        if answer.status != EXACT or not grounded.names or is_op(formula, "entails"):
+            return explanation
+        if mode == "inherit":
+            explanation.inherited, explanation.overridden = inheritance(grounded, workspace)
+        elif mode == "ds":
+            explanation.sources, explanation.masses = combination(grounded, workspace)
+        for side in BOTH if mode == "bounds" else ():
+            explanation.behind[side] = citations(reasons.behind(side))
+            needed = grounded.problem.keeping(reasons.indexes(reasons.weighed))
+            explanation.witnesses[side] = attaining(grounded, needed, side, workspace)
+    return explanation
+
+
+def citations(clauses: list[Clause]) -> list[Citation]:
+    """In the order of their files and lines. The parts of one rewritten rule count once."""
+    return sorted(set(map(Citation.of, clauses)), key=lambda each: (each.file or "", each.line or 0, each.text))
+
+
+def _set_aside(base: KnowledgeBase, grounded: Grounded) -> list[str]:
+    relations = base.facts.relations.items()
+    facts = (Atom(key[0], row) for key, each in relations if base.program.kinds[key] == UNCERTAIN for row in each.clauses)
+    asserted = (conjunct for formula in base.observations for conjunct in operands(formula, ","))
+    used = set(grounded.evidence)
+    return [show(each) for each in islice((x for x in chain(asserted, facts) if x not in used), MOST_SET_ASIDE + 1)]

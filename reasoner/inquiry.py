@@ -1,0 +1,132 @@
+"""From a query to its answers: find its instances, ground each, and solve each distinct Problem once."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from kb.base import KnowledgeBase
+from kb.deadline import OutOfTime
+from kb.errors import TYPED
+from kb.grounding import Grounded
+from kb.printer import show
+from kb.problem import Problem
+from kb.symmetry import constants_of
+from kb.syntax import Clause, Formula, Row, Var, is_op, substitute
+from reasoner.answer import Answer
+from reasoner.explain.blame import blamed, message
+from reasoner.modes import solve_in_time
+from reasoner.modes.bounds import entailment
+from reasoner.outcome import EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_time
+from reasoner.workspace import Recent, Workspace
+
+LIKENESS_FROM = 8  # instances; with fewer, comparing individuals costs more than it saves
+TRUTHS = {False: Outcome(EXACT, ZERO, ZERO), True: Outcome(EXACT, ONE, ONE)}
+
+
+class Instances(NamedTuple):
+    formula: Formula
+    variables: Sequence[Var]
+    rows: Sequence[Row]
+    crisp: bool  # then the rows are the solutions
+
+    def instance(self, row: Row) -> Formula:
+        return substitute(self.formula, dict(zip(self.variables, row, strict=True))) if row else self.formula
+
+
+class _Unfinished(Exception):
+    """Carries a partial outcome past the cache."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class Inquiry:
+    def __init__(self, base: KnowledgeBase, workspace: Workspace) -> None:
+        self.base, self.workspace = base, workspace
+        self._outcomes = Recent(1_000_000)
+
+    @contextmanager
+    def timed(self, seconds: float | None = None) -> Iterator[None]:
+        """The time for one answer, or less."""
+        deadline = self.workspace.deadline
+        try:
+            with deadline.within(self.base.timeout if seconds is None else min(seconds, self.base.timeout)):
+                yield
+        except Exception:
+            deadline.check_cancelled()  # an interrupted solver may fail in ways of its own
+            raise
+
+    def instances(self, query: Clause) -> Instances:
+        """Raises OutOfTime."""
+        formula = query.statement.formula
+        with self.timed(), self.base.snapshot() as state:
+            crisp = state.is_crisp(formula)
+            return Instances(formula, *(state.solutions(query) if crisp else state.instances(query)), crisp)
+
+    def answers(self, query: Clause, modes: Sequence[str]) -> Iterator[list[Answer]]:
+        """For each instance, its answer in each mode."""
+        line = query.place.line if query.place and query.place.file != TYPED else None
+        self.base.check_names(query)
+        try:
+            found = self.instances(query)
+            with self.timed(), self.base.snapshot() as state:
+                symmetry = state.symmetry if len(found.rows) >= LIKENESS_FROM and not found.crisp else None
+        except OutOfTime:
+            yield [as_answer(show(query.statement.formula), mode, out_of_time(), "", line) for mode in modes]
+            return
+        if found.crisp and not found.rows:
+            yield [as_answer(show(found.formula), mode, TRUTHS[False], "", line) for mode in modes]
+        named = constants_of(found.formula)
+        known: dict[Hashable, list[Answer]] = {}
+        if found.crisp:
+            known[None] = [as_answer("", mode, TRUTHS[True], "", line) for mode in modes]
+        for row in found.rows:
+            self.workspace.deadline.check_cancelled()
+            formula, key = found.instance(row), None if found.crisp else symmetry.likeness(row, named) if symmetry else row
+            if key in known:
+                text = show(formula)
+                yield [Answer(text, *answer[1:]) for answer in known[key]]
+                continue
+            answers = [self.answer(formula, mode, line) for mode in modes]
+            if not any(answer.message and answer.status != PARTIAL for answer in answers):  # messages name individuals
+                known[key] = answers
+            yield answers
+
+    def answer(self, formula: Formula, mode: str, line: int | None = None) -> Answer:
+        """For a ground formula."""
+        try:
+            with self.timed():
+                grounded = self.ground(formula)
+                outcome = self.outcome(grounded, mode)
+        except OutOfTime:
+            return as_answer(show(formula), mode, out_of_time(), "", line)
+        return as_answer(show(formula), mode, outcome, message(outcome, grounded, mode), line)
+
+    def ground(self, formula: Formula) -> Grounded:
+        with self.base.snapshot() as state:
+            return state.ground(formula)
+
+    def outcome(self, grounded: Grounded, mode: str) -> Outcome:
+        if is_op(grounded.query, "entails"):
+            return entailment(grounded.problem, self.workspace)
+        return self.solve(grounded.problem, mode)
+
+    def solve(self, problem: Problem, mode: str) -> Outcome:
+        def compute() -> Outcome:
+            outcome = solve_in_time(problem, mode, self.workspace)
+            if outcome.status == PARTIAL:
+                raise _Unfinished(outcome)
+            return blamed(outcome, problem, mode, self.workspace)
+
+        try:
+            return self._outcomes.get((problem, mode), compute, len(problem.nodes) + len(problem.constraints) + 10)
+        except _Unfinished as unfinished:
+            return unfinished.outcome
+
+
+def as_answer(query: str, mode: str, outcome: Outcome, said: str = "", line: int | None = None) -> Answer:
+    conflict = outcome.conflict or ZERO if mode == "ds" and outcome.status == EXACT else None
+    lower, upper = outcome.lower, outcome.upper
+    return Answer(query, mode, outcome.status, lower, upper, conflict, said or outcome.note, outcome.in_the_limit, line)

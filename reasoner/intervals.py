@@ -1,0 +1,44 @@
+"""Intervals for people: rounded outward, and drawn on a scale from 0 to 1."""
+
+from __future__ import annotations
+
+import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from fractions import Fraction
+
+from kb.numbers import Number, digit_count, ratio_text
+
+DIGITS = 4
+BAR_CELLS = 20
+SMALL = Fraction(1, 10**4)
+OPPOSITE = {ROUND_FLOOR: ROUND_CEILING, ROUND_CEILING: ROUND_FLOOR, ROUND_HALF_EVEN: ROUND_HALF_EVEN}
+
+
+def interval_text(lower: Fraction, upper: Fraction, about: bool = False) -> str:
+    if about:
+        return f"about {probability_text(lower)}"
+    low, high = probability_text(lower, ROUND_FLOOR), probability_text(upper, ROUND_CEILING)
+    return low if low == high else f"{low} to {high}"
+
+
+def probability_text(value: Number, rounding: str = ROUND_HALF_EVEN) -> str:
+    """Only 0 and 1 themselves print as 0 and 1."""
+    if 0 < 1 - value < SMALL / 100:
+        return f"1 - {probability_text(1 - value, OPPOSITE[rounding])}"
+    digits = DIGITS + sum(0 < 1 - value < Fraction(1, 10**nines) for nines in range(2, 6))
+    context = Context(prec=digits, rounding=rounding, Emin=-(10**9))
+    rounded = context.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize(context)
+    return format(rounded, "e" if 0 < value < SMALL else "f")
+
+
+def exact_text(lower: Fraction, upper: Fraction) -> str:
+    """The fractions, if they are short and the decimals had to be rounded."""
+    ends = dict.fromkeys([lower, upper])
+    rounded = any(probability_text(end, ROUND_FLOOR) != probability_text(end, ROUND_CEILING) for end in ends)
+    return " to ".join(map(ratio_text, ends)) if rounded and max(map(digit_count, ends)) <= 12 else ""
+
+
+def bar(lower: Fraction, upper: Fraction) -> str:
+    first = min(math.floor(lower * BAR_CELLS), BAR_CELLS - 1)
+    last = max(math.ceil(upper * BAR_CELLS), first + 1)
+    return f"|{'.' * first}{'#' * (last - first)}{'.' * (BAR_CELLS - last)}|"

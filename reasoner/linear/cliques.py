@@ -1,0 +1,75 @@
+"""Tree decompositions, by eliminating the variable that adds the fewest edges."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from math import prod
+
+from kb.deadline import Deadline
+
+COUNTED_DEGREE = 30  # a variable with more neighbours is ranked by their number alone
+
+
+class TooWide(Exception):
+    """The tables would be too large. `width` is the number of variables in one of them."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+
+
+class Cliques:
+    """`members[v]` are the variable v and its neighbours when it was eliminated, in that order of v."""
+
+    def __init__(self, scopes: Iterable[Collection[int]], sizes: Mapping[int, int], most_cells: int, deadline: Deadline):
+        near: dict[int, set[int]] = defaultdict(set)
+        for scope in scopes:
+            for variable in scope:
+                near[variable].update(scope)
+        for variable, others in near.items():
+            others.discard(variable)
+
+        def rank(variable: int) -> tuple[int, int, int]:
+            others = near[variable]
+            present = sum([len(near[other] & others) for other in others]) if len(others) <= COUNTED_DEGREE else 0
+            return len(others) * (len(others) - 1) - present, len(others), variable
+
+        self.members: dict[int, frozenset[int]] = {}
+        ranks = {variable: rank(variable) for variable in near}
+        queue = sorted(ranks.values())
+        while queue:
+            entry = heapq.heappop(queue)
+            if ranks.get(variable := entry[2]) != entry:
+                continue
+            deadline.check()
+            del ranks[variable]
+            others = near[variable]
+            clique = self.members[variable] = frozenset([variable, *others])
+            if prod([sizes.get(member, 2) for member in clique]) > most_cells:
+                raise TooWide(len(clique))
+            for other in others:
+                near[other] |= others
+                near[other] -= {other, variable}
+            for other in others:
+                ranks[other] = rank(other)
+                heapq.heappush(queue, ranks[other])
+        self.order = {variable: at for at, variable in enumerate(self.members)}
+
+    def first(self, scope: Iterable[int]) -> int | None:
+        """The variable whose clique holds all of a scope, if any does."""
+        return min(scope, key=self.order.__getitem__, default=None)
+
+    def parent(self, variable: int) -> int | None:
+        return self.first(self.members[variable] - {variable})
+
+    def tour(self) -> dict[int, int]:
+        """Each variable's place on a walk that finishes one subtree before it starts the next."""
+        children = defaultdict(list)
+        for variable in self.members:
+            children[self.parent(variable)].append(variable)
+        visited, stack = [], list(children[None])
+        while stack:
+            visited.append(stack.pop())
+            stack += children[visited[-1]]
+        return {variable: -at for at, variable in enumerate(visited)}

@@ -1,0 +1,143 @@
+"""The one entry to linear reasoning, and the choice of method.
+
+    system = System(circuit, between(circuit, flies, bird, Fraction(9, 10), Fraction(19, 20)))
+    least(system, flies, bird, workspace).value    # 9/10
+
+Constraints that cannot matter are left out first. With no rows left the question is one of
+satisfiability. Otherwise it is a linear program: over a junction tree when the tables are small, which
+for a few atoms is one table of all worlds, and by column generation when they are not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING
+
+from kb.circuit import TRUE, Circuit, Nodes, image
+from reasoner.linear.cliques import TooWide
+from reasoner.linear.junction import junction_tree
+from reasoner.linear.system import Distribution, Optimum, System
+from reasoner.linear.tree import TreeProgram
+from reasoner.workspace import Recent, Workspace
+
+if TYPE_CHECKING:
+    from reasoner.linear.columns import ColumnGeneration
+
+
+def least(system: System, target: int, given: int, workspace: Workspace) -> Optimum:
+    """The least y(target and given) / y(given) over the solutions with y(given) > 0."""
+    workspace.deadline.check()
+    if not system.rows and workspace.method is None:
+        return _by_satisfiability(system, target, given, workspace)
+    kept, true_atoms = system.reducer.reduce([target, given])
+    model, images = system.reducer.compacted.get(kept, lambda: _compact(system, kept, workspace))
+    circuit, images = model.system.circuit.fork(), dict(images)
+    inner = model.least(circuit, *system.circuit.copy_into(circuit, [target, given], images))
+
+    def renamed(build: Callable[[], Distribution]) -> Distribution:
+        found = build()
+        masks = {node: found.masks.get(at, 0) for node, at in images.items() if system.circuit.nodes[node] is None}
+        return Distribution(found.weights, masks | dict.fromkeys(true_atoms, found.everywhere))
+
+    witness, glimpse = (partial(renamed, build) for build in (inner.witness, inner.glimpse or inner.witness))
+    return Optimum(inner.value, frozenset(kept[index] for index in inner.support), witness, glimpse)
+
+
+def feasible(system: System, event: int, workspace: Workspace) -> Optimum:
+    """Its value is None unless some solution gives the event weight."""
+    return least(system, -TRUE, event, workspace)
+
+
+def possible(system: System, events: Collection[int], workspace: Workspace) -> set[int]:
+    """The events that can have weight. Solutions add up, so they can all have it at once."""
+    if not system.rows:
+        from reasoner.linear.sat import sat_for
+
+        sat = sat_for(system.circuit, workspace)
+        return sat.possible([sat.exactly_one(group.events) for group in system.certain.values()], events)
+    found: set[int] = set()
+    for event in events:
+        if event not in found and (optimum := feasible(system, event, workspace)).value is not None:
+            found.add(event)
+            if len(events) > len(found):
+                seen = (optimum.glimpse or optimum.witness)()
+                found.update(other for other in events if seen.worlds(system.circuit, other))
+    return found
+
+
+def _by_satisfiability(system: System, target: int, given: int, workspace: Workspace) -> Optimum:
+    from reasoner.linear.sat import sat_for
+
+    sat = sat_for(system.circuit, workspace)
+    certain = {sat.exactly_one(group.events): index for index, group in system.certain.items()}
+    value, core = Fraction(0), set()
+    if (world := sat.solve([*certain, given, -target])) is None:
+        value, core = Fraction(1), sat.core()
+        if -target in core and (world := sat.solve([*certain, given])) is None:
+            core = sat.core()
+    support = frozenset(certain[literal] for literal in core if literal in certain)
+    witness = Distribution([Fraction(1)], dict.fromkeys(world or (), 1))
+    return Optimum(None if world is None else value, support, lambda: witness)
+
+
+def _compact(system: System, kept: Sequence[int], workspace: Workspace) -> tuple[_Model, dict[int, int]]:
+    """Renumber what is kept, so that equal remainders of different systems share one model."""
+    circuit, chosen = Circuit(), [system.constraints[index] for index in kept]
+    images: dict[int, int] = {}
+    system.circuit.copy_into(circuit, [event for constraint in chosen for event in constraint.events], images)
+    renamed = tuple(type(each)(tuple([image(event, images) for event in each.events]), *each[1:]) for each in chosen)
+    size = len(renamed) + len(circuit.nodes) + 50
+    return workspace.models.get((circuit.freeze(), renamed), lambda: _Model(System(circuit, renamed), workspace), size), images
+
+
+class _Model:
+    """A system with the work that its queries share."""
+
+    def __init__(self, system: System, workspace: Workspace) -> None:
+        self.system, self._workspace = system, workspace
+        self._optima = Recent(64)
+        self._tree: TreeProgram | None = None
+        self._columns: ColumnGeneration | None = None
+
+    def least(self, circuit: Circuit, target: int, given: int) -> Optimum:
+        """`circuit` extends the system's own with the atoms and gates of the query."""
+        extension: Nodes = tuple(circuit.nodes[len(self.system.circuit.nodes) :])
+        return self._optima.get((extension, target, given), lambda: self._solve(circuit, target, given))
+
+    def _solve(self, circuit: Circuit, target: int, given: int) -> Optimum:
+        system, workspace = System(circuit, self.system.constraints), self._workspace
+        if not system.rows and workspace.method is None:
+            return _by_satisfiability(system, target, given, workspace)
+        goal = circuit.both(target, given), given
+        if self._tree and (optimum := self._on_known_tree(self._tree, circuit, goal)):
+            return optimum
+        if not self._columns and workspace.method != "columns":
+            scopes = [*(row.events for row in system.rows.values()), goal, (target,)]
+            budget = 1 << 22 if workspace.method else tree_budget(len(system.rows))
+            try:
+                single = workspace.method == "worlds"
+                tree = junction_tree(circuit, system.certain.values(), scopes, budget, workspace.deadline, single)
+            except TooWide:
+                pass
+            else:
+                self._tree = TreeProgram(system, tree, workspace)
+                return self._tree.minimise(*goal)
+        from reasoner.linear.columns import ColumnGeneration
+
+        self._columns = self._columns or ColumnGeneration(self.system, workspace, least)
+        return self._columns.minimise(circuit, *goal)
+
+    def _on_known_tree(self, program: TreeProgram, circuit: Circuit, goal: tuple[int, int]) -> Optimum | None:
+        shared, tree = len(self.system.circuit.nodes), program.tree
+        cone = circuit.cone(goal)
+        if any(node >= shared and circuit.nodes[node] is None for node in cone):
+            return None
+        target, given = circuit.copy_into(tree.circuit, goal, {node: node for node in cone if node < shared})
+        return program.minimise(target, given) if tree.adopt([target, given]) else None
+
+
+def tree_budget(rows: int) -> int:
+    """The number of cells past which column generation is likely to be faster."""
+    return min(2000 + 25 * rows + rows * rows // 30, 2_000_000)

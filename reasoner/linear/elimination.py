@@ -1,0 +1,105 @@
+"""Solving sparse linear equations in rational arithmetic."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+
+from kb.deadline import Deadline
+from kb.numbers import Number
+
+Rational = Any  # an int or an fmpq
+Equation = tuple[dict[int, Rational], Rational]
+
+# FLINT takes over once the rest is dense. It cannot be interrupted, so its share is capped.
+DENSE_FROM, DENSE_UP_TO = 12, 640
+
+
+def rational(number: Number) -> Rational:
+    return number if type(number) is int else fmpq(number.numerator, number.denominator)
+
+
+def fraction(number: Rational) -> Fraction:
+    return Fraction(int(number.numerator), int(number.denominator))
+
+
+def solve_equations(equations: Iterable[Equation], deadline: Deadline) -> dict[int, Rational] | None:
+    """A solution, with 0 for each unknown that is left free, or None. The equations are consumed."""
+    rows, sides = [], []
+    holders: dict[int, set[int]] = defaultdict(set)
+    for index, (terms, side) in enumerate(equations):
+        rows.append(terms)
+        sides.append(side)
+        for unknown in terms:
+            holders[unknown].add(index)
+    waiting, pivots = set(range(len(rows))), []
+    lonely = [unknown for unknown, held in holders.items() if len(held) == 1]
+    shortest = [(len(terms), index) for index, terms in enumerate(rows)]
+    heapq.heapify(shortest)
+    values: dict[int, Rational] | None = {}
+    while waiting:
+        if lonely:  # an unknown of one equation costs nothing to eliminate
+            if len(holders[unknown := lonely.pop()]) != 1:
+                continue
+            (index,) = holders[unknown]
+        else:
+            length, index = heapq.heappop(shortest)
+            if index not in waiting or length != len(rows[index]):
+                continue
+            if not length:
+                if sides[index]:
+                    return None
+                waiting.remove(index)
+                continue
+            deadline.check()
+            if length >= DENSE_FROM and length * 12 > len(waiting) <= DENSE_UP_TO:
+                values = _solve_dense([(rows[at], sides[at]) for at in waiting])
+                break
+            unknown = min(rows[index], key=lambda each: len(holders[each]))
+        waiting.remove(index)
+        terms = rows[index]
+        pivot = fmpq(terms.pop(unknown))
+        pivots.append((unknown, pivot, index))
+        for other in holders.pop(unknown):
+            if other != index:
+                target = rows[other]
+                factor = target.pop(unknown) / pivot
+                if sides[index]:
+                    sides[other] -= factor * sides[index]
+                for each, coefficient in terms.items():
+                    if changed := target.get(each, 0) - factor * coefficient:
+                        target[each] = changed
+                        holders[each].add(other)
+                    else:
+                        del target[each]
+                        holders[each].remove(other)
+                heapq.heappush(shortest, (len(target), other))
+        for each in terms:
+            holders[each].remove(index)
+            if len(holders[each]) == 1:
+                lonely.append(each)
+    if values is None:
+        return None
+    for unknown, pivot, index in reversed(pivots):
+        if rest := sides[index] - sum([c * values[each] for each, c in rows[index].items() if each in values]):
+            values[unknown] = rest / pivot
+    return values
+
+
+def _solve_dense(equations: list[Equation]) -> dict[int, Rational] | None:
+    unknowns = sorted({unknown for terms, _ in equations for unknown in terms})
+    reduced, rank = fmpq_mat([[terms.get(each, 0) for each in unknowns] + [side] for terms, side in equations]).rref()
+    values, column = {}, 0
+    for at in range(rank):
+        while not reduced[at, column]:
+            column += 1
+        if column == len(unknowns):
+            return None
+        if value := reduced[at, len(unknowns)]:
+            values[unknowns[column]] = value
+    return values

@@ -1,0 +1,152 @@
+"""Large linear programs: HiGHS proposes a basis in floating point, and rational arithmetic has the last word.
+
+If the basis is not quite optimal, its exact errors are magnified into a new program that HiGHS solves
+from the same basis (iterative refinement). If that stalls, the remaining pivots are made exactly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import highspy
+import numpy as np
+
+from kb.deadline import Deadline
+from kb.numbers import Number
+from reasoner.linear.basis import Basis, SingularBasis
+from reasoner.linear.floats import Array, FloatRows, float_rows, magnitude, shifted
+from reasoner.linear.program import LinearProgram, Solution
+
+BASIC, AT_BOUND = highspy.HighsBasisStatus.kBasic, highspy.HighsBasisStatus.kLower
+LARGEST = 30  # magnified bounds and costs are cut off at this power of two
+OPTIONS = {
+    "output_flag": False,
+    "small_matrix_value": 1e-12,
+    "primal_feasibility_tolerance": 1e-9,
+    "dual_feasibility_tolerance": 1e-9,
+}
+
+
+class Highs:
+    """Row i is divided by 2**shifts[i]; by default, so as to suit the coefficients that it has now."""
+
+    def __init__(self, program: LinearProgram, deadline: Deadline, shifts: list[int] | None = None, **options: Any):
+        self._program, self._deadline = program, deadline
+        rows = float_rows(program.rows, shifts)
+        self._shifts = rows.shifts
+        self._model = self._new_model(options)
+        cost, lower, upper = np.zeros(program.width), np.zeros(len(program.rows)), np.full(len(program.rows), np.inf)
+        cost[list(program.cost)] = [shifted(value, 0) for value in program.cost.values()]
+        lower[list(program.rhs)] = [shifted(value, rows.shifts[at]) for at, value in program.rhs.items()]
+        upper[list(program.equal)] = lower[list(program.equal)]
+        _fill(self._model, cost, rows, lower, upper)
+
+    def add_columns(self, columns: Sequence[Mapping[int, Number]], costs: Sequence[int]) -> None:
+        """Take in columns that were added to the program."""
+        rows = np.array([at for column in columns for at in column], np.int32)
+        values = [shifted(value, self._shifts[at]) for column in columns for at, value in column.items()]
+        starts, count = np.cumsum([0, *map(len, columns)], dtype=np.int32), len(columns)
+        bounds = np.zeros(count), np.full(count, np.inf)
+        self._model.addCols(count, np.array(costs, float), *bounds, len(rows), starts, rows, np.array(values))
+
+    def estimate(self) -> tuple[Array, Array]:
+        """Floating-point values, and multipliers for the rows as they were scaled."""
+        self._run(self._model)
+        solution = self._model.getSolution()
+        return np.array(solution.col_value), np.array(solution.row_dual)
+
+    def solve(self) -> Solution:
+        self._run(self._model)
+        try:
+            basis = self._refined(self._basis(self._model))
+            basis.pivot_to_optimum() if basis.infeasible() or basis.improving() else None
+        except SingularBasis:
+            basis = Basis(self._program, set(), set(), self._deadline)
+            basis.pivot_to_optimum()
+        return basis.solution()
+
+    def _new_model(self, options: Mapping[str, Any]) -> Any:
+        model, deadline = highspy.Highs(), self._deadline
+        for name, value in {**OPTIONS, **options}.items():
+            model.setOptionValue(name, value)
+        model.cbSimplexInterrupt += lambda event: event.interrupt() if not deadline.remaining else None
+        return model
+
+    def _run(self, model: Any) -> None:
+        self._deadline.check()
+        model.setOptionValue("time_limit", model.getRunTime() + min(self._deadline.remaining, 1e9) + 0.02)
+        model.run()
+        self._deadline.check()
+        if not model.getBasis().valid:  # presolve was misled by rounding
+            model.setOptionValue("presolve", "off")
+            model.run()
+            self._deadline.check()
+
+    def _basis(self, model: Any) -> Basis:
+        """A model may have explicit slacks, one for each row, after the program's columns."""
+        if not model.getBasis().valid:
+            return Basis(self._program, set(), set(), self._deadline)
+        width, basic = self._program.width, model.getBasicVariables()[1].tolist()
+        loose = {~at if at < 0 else at - width for at in basic if not 0 <= at < width}
+        tight = set(range(len(self._program.rows))) - loose
+        return Basis(self._program, {at for at in basic if 0 <= at < width}, tight, self._deadline)
+
+    def _refined(self, basis: Basis) -> Basis:
+        model, best, failures = None, (np.inf, np.inf), 0
+        while (errors := (self._error(basis.infeasible(), 1), self._error(basis.improving(), -1))) != (None, None):
+            sizes = [-np.inf if error is None else error for error in errors]
+            failures = 0 if sizes[0] < best[0] or sizes[1] < best[1] else failures + 1
+            best = min(sizes[0], best[0]), min(sizes[1], best[1])
+            if failures > 2:
+                break
+            model = model or self._slack_model()
+            self._magnify(model, basis, *errors)
+            self._run(model)
+            try:
+                basis = self._basis(model) if model.getBasis().valid else basis
+            except SingularBasis:
+                break
+        return basis
+
+    def _unit(self, variable: int) -> int:
+        return 0 if variable >= 0 else self._shifts[~variable]
+
+    def _error(self, faults: Mapping[int, Any], side: int) -> int | None:
+        return max((magnitude(value) - side * self._unit(at) for at, value in faults.items()), default=None)
+
+    def _slack_model(self) -> Any:
+        """The program with a column for each slack, since refinement gives slacks a cost."""
+        program, model = self._program, self._new_model({"presolve": "off"})
+        rows, height = float_rows(program.rows, self._shifts), len(program.rows)
+        _fill(model, np.zeros(program.width), rows, np.zeros(height), np.zeros(height))
+        each = np.arange(height, dtype=np.int32)
+        model.addCols(height, np.zeros(height), np.zeros(height), np.zeros(height), height, each, each, -np.ones(height))
+        return model
+
+    def _magnify(self, model: Any, basis: Basis, primal_error: int | None, dual_error: int | None) -> None:
+        """Centre the model on the basis's solution, at scales where its errors are about 1."""
+        program = self._program
+        width, count = program.width, program.width + len(program.rows)
+        lower, upper, cost = np.zeros(count), np.full(count, np.inf), np.zeros(count)
+        for at, value in basis.values.items():
+            lower[at if at >= 0 else width + ~at] = -shifted(value, (primal_error or 0) + self._unit(at), LARGEST)
+        for at, value in basis.reduced.items():
+            if ~at not in program.equal:
+                cost[at if at >= 0 else width + ~at] = shifted(value, (dual_error or 0) - self._unit(at), LARGEST)
+        fixed = [width + at for at in program.equal]
+        upper[fixed] = lower[fixed]
+        everything = np.arange(count, dtype=np.int32)
+        model.changeColsBounds(count, everything, lower, upper)
+        model.changeColsCost(count, everything, cost)
+        start = highspy.HighsBasis()
+        slacks = [AT_BOUND if at in basis.tight else BASIC for at in range(len(program.rows))]
+        start.col_status = [BASIC if at in basis.columns else AT_BOUND for at in range(width)] + slacks
+        start.row_status = [AT_BOUND] * len(program.rows)
+        model.setBasis(start)
+
+
+def _fill(model: Any, cost: Array, rows: FloatRows, lower: Array, upper: Array) -> None:
+    width, nothing = len(cost), np.array([], np.int32)
+    model.addCols(width, cost, np.zeros(width), np.full(width, np.inf), 0, nothing, nothing, np.array([]))
+    model.addRows(len(lower), lower, upper, len(rows.values), rows.starts, rows.columns, rows.values)

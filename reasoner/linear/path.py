@@ -1,0 +1,164 @@
+"""Column generation in floating point, along the central path.
+
+Interior multipliers change smoothly, so each round can take in many good worlds. Rows join only when
+they come close to failing. At the end the multipliers show which rows bind, and the weights lie well
+inside all the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from kb.deadline import Deadline
+from reasoner.linear.floats import Array
+from reasoner.linear.interior import Point, step
+from reasoner.linear.market import Market
+from reasoner.linear.program import COST_OF_GIVING_UP
+from reasoner.linear.fitting import E
+
+PENALTY = E('PEN',300.0)  # for breaking a row by 1
+WATCHED_WITHIN = E('WATCH',0.002)
+FINAL_GAP = 1e-9
+MOST_ROUNDS = 300
+BLOCK = 64
+
+
+class Estimate(NamedTuple):
+    value: float
+    worlds: Array  # those that have weight
+    weights: Array
+    tight: Array  # rows
+    binding: Array
+
+
+def follow_path(market: Market, worlds: Array, outer: float, deadline: Deadline) -> Estimate | None:
+    """The optimum in floating point. `outer` is a proved lower bound, so reaching it ends the search."""
+    path = _Path(market, worlds)
+    try:
+        for _ in range(MOST_ROUNDS):
+            deadline.check()
+            if path.advance(outer):
+                return path.estimate()
+    except np.linalg.LinAlgError:
+        pass
+    return None
+
+
+class _Path:
+    """The variables are the worlds' weights, then one that adds to each row, then one that takes from it."""
+
+    def __init__(self, market: Market, worlds: Array) -> None:
+        self._market, self._worlds, self._truth = market, worlds, market.space.truth(worlds)
+        count = worlds.shape[1]
+        weights = np.full(count, 1 / max(1, self._truth[market.events[market.normal, 0]].sum()))
+        self._rows, self._floor = np.zeros(0, int), 0.0
+        self._point = Point(weights, np.zeros(0), np.full(count, E('S0',1.0) / weights.sum()))
+        self._watch(np.flatnonzero(market.equal | self._endangered(WATCHED_WITHIN)))
+
+    @property
+    def _count(self) -> int:
+        return self._worlds.shape[1]  # type: ignore[no-any-return]
+
+    def _activity(self) -> Array:
+        return self._market.activity(np.einsum("ij,j", self._truth, self._point.x[: self._count]))[:-1]
+
+    def _endangered(self, within: float) -> Array:
+        unwatched = np.ones(self._market.objective, bool)
+        unwatched[self._rows] = False
+        return unwatched & (self._activity() < within * self._point.x[: self._count].sum())
+
+    def _watch(self, rows: Array) -> None:
+        market, (x, prices, reduced) = self._market, self._point
+        mean, height = self._point.gap / len(x), len(self._rows)
+        self._rows = np.r_[self._rows, rows]
+        self._rhs = (self._rows == market.normal).astype(float)
+        self._up = np.where(self._rhs, COST_OF_GIVING_UP, PENALTY)
+        self._down = np.where(market.equal[self._rows], PENALTY, 0)
+        slack = np.where(market.equal[rows], mean / PENALTY, np.maximum(abs(self._activity()[rows]), min(mean, 1e-3)))
+        fresh = np.where(market.equal[rows], 0, mean / slack)
+        at = np.repeat([len(x) - height, len(x)], len(rows))
+        added = np.r_[mean / self._up[height:], slack]
+        self._point = Point(np.insert(x, at, added), np.r_[prices, fresh], np.insert(reduced, at, mean / added))
+        self._columns = market.floats(self._rows, self._truth)
+
+    def advance(self, outer: float) -> bool:
+        """A few steps, then new rows or worlds. True at the optimum."""
+        market, count = self._market, self._count
+        target = self._truth[market.events[market.objective, 0]]
+        for _ in range(3):
+            # A slight cost on all weight keeps the worlds outside the condition from drifting off.
+            cost = np.r_[target + 0.1 * self._point.gap / len(self._point.x), self._up, self._down]
+            self._point = step(self, self._rhs, cost, self._point, self._floor)
+            if self._endangered(0).any():
+                self._watch(np.flatnonzero(self._endangered(WATCHED_WITHIN)))
+                return False
+            if self._point.gap < 2 * self._floor:
+                break
+        (x, prices, _), gap = self._point, self._point.gap
+        self._value = float(cost @ x)
+        settled = gap < FINAL_GAP and abs(self._rhs - self.times(x)).max() < FINAL_GAP
+        self._floor = FINAL_GAP / 10
+        if E('V',0): print(len(self._rows),count,'val %.9f dual %.9f gap %.2g'%(self._value,prices@self._rhs,gap))
+        if max(prices @ self._rhs, self._value - 3 * gap) <= outer + 10 * FINAL_GAP:  # these worlds may yet be enough
+            return settled
+        return not self._price() and settled
+
+    def _price(self) -> bool:
+        market, (x, prices, reduced), gap, count = self._market, self._point, self._point.gap, self._count
+        weight, height = x[:count].sum(), len(self._rows)
+        starts = self._worlds[:, market.space.random.choice(count, 512, p=x[:count] / weight)]
+        margin = max(FINAL_GAP, gap / 100) / weight
+        fresh, costs = market.bargains(market.costs(self._rows, prices), starts, 512, height // 2 + 50, margin)
+        if not len(costs):
+            return False
+        # Stay as far from the boundary as the new worlds show the multipliers to be from the truth.
+        self._floor = max(min(-costs.mean() * weight * 0.3, gap), gap / 50, FINAL_GAP / 10)
+        kept = np.sort(np.argsort(-x[:count])[: 3 * height + 1000])
+        weights = np.minimum(gap / len(x) / -costs, weight / count)
+        self._point = Point(np.r_[x[kept], weights, x[count:]], prices, np.r_[reduced[kept], -costs, reduced[count:]])
+        self._worlds = np.hstack([self._worlds[:, kept], fresh])
+        self._truth = np.hstack([self._truth[:, kept], market.space.truth(fresh)])
+        self._columns = market.floats(self._rows, self._truth)
+        return True
+
+    def estimate(self) -> Estimate:
+        (x, prices, reduced), height = self._point, len(self._rows)
+        used = np.flatnonzero((x > reduced)[: self._count])
+        homogeneous = self._rows != self._market.normal
+        tight = self._rows[homogeneous & (self._market.equal[self._rows] | (x < reduced)[-height:])]
+        binding = self._rows[homogeneous & (abs(prices) > FINAL_GAP**0.6)]
+        return Estimate(self._value, self._worlds[:, used], x[used], tight, binding)
+
+    def times(self, x: Array) -> Array:
+        count, height = self._count, len(self._rows)
+        return self._columns @ x[:count] + x[count:-height] - x[-height:]  # type: ignore[no-any-return]
+
+    def transposed_times(self, y: Array) -> Array:
+        return np.concatenate([y @ self._columns, y, -y])
+
+    def normal_solver(self, scales: Array) -> Callable[[Array], Array]:
+        count, height = self._count, len(self._rows)
+        scaled = self._columns * np.sqrt(scales[:count])
+        normal = scaled @ scaled.T
+        np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-13) + scales[count:-height] + scales[-height:])
+        return _cholesky_solver(normal)
+
+
+def _cholesky_solver(matrix: Array) -> Callable[[Array], Array]:
+    """numpy has no triangular solver, and scipy's brings a second thread pool that fights with numpy's."""
+    lower = np.linalg.cholesky(matrix)
+    blocks = [slice(at, at + BLOCK) for at in range(0, len(lower), BLOCK)]
+    inverses = [np.linalg.inv(lower[block, block]) for block in blocks]
+
+    def solve(rhs: Array) -> Array:
+        x = rhs.copy()
+        for block, inverse in zip(blocks, inverses, strict=True):
+            x[block] = inverse @ (x[block] - lower[block, : block.start] @ x[: block.start])
+        for block, inverse in zip(blocks[::-1], inverses[::-1], strict=True):
+            x[block] = (x[block] - x[block.stop :] @ lower[block.stop :, block]) @ inverse
+        return x
+
+    return solve

@@ -1,0 +1,120 @@
+"""What the linear core is asked, and what it answers.
+
+Each world has a weight y >= 0, and y(event) is the sum over the worlds of the event. The weights need
+not add up to 1: every constraint is homogeneous, so any multiple of a solution is one too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from kb.circuit import FALSE, Circuit
+from kb.numbers import Number, common_scale, total
+
+if TYPE_CHECKING:
+    from reasoner.linear.autarky import Reducer
+
+
+class Row(NamedTuple):
+    """The sum of coefficient * y(event) is at least 0, or exactly 0 if `equal`."""
+
+    events: tuple[int, ...]
+    coefficients: tuple[int, ...]
+    equal: bool
+
+
+class ExactlyOne(NamedTuple):
+    """Only the worlds where just one of the events holds have weight. With one event, that event is certain."""
+
+    events: tuple[int, ...]
+
+
+Constraint = Row | ExactlyOne
+
+
+def always(event: int) -> ExactlyOne:
+    return ExactlyOne((event,))
+
+
+def row(terms: Iterable[tuple[int, Number]], equal: bool = False) -> Row:
+    merged: dict[int, Number] = {}
+    for event, coefficient in terms:
+        merged[event] = merged.get(event, 0) + coefficient
+    events = tuple(event for event, coefficient in merged.items() if coefficient and event != FALSE)
+    return Row(events, tuple(common_scale(merged[event] for event in events)[0]), equal)
+
+
+def between(circuit: Circuit, then: int, given: int, lower: Number, upper: Number) -> list[Constraint]:
+    """lower <= P(then | given) <= upper, or else P(given) = 0."""
+    yes, no = circuit.both(then, given), circuit.both(-then, given)
+    (low, low_scale), (high, high_scale) = lower.as_integer_ratio(), upper.as_integer_ratio()
+    if low == low_scale or high == 0:
+        return [always(-no if low else -yes)]
+    if yes == no:
+        return []
+    equal = (low, low_scale) == (high, high_scale)
+    rows: list[Constraint] = [Row((yes, no), (low_scale - low, -low), equal)] if low else []
+    if high < high_scale and not equal:
+        rows.append(Row((yes, no), (high - high_scale, high), False))
+    return rows
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    circuit: Circuit
+    constraints: Sequence[Constraint]
+
+    def adding(self, constraints: Iterable[Constraint]) -> System:
+        return System(self.circuit, [*self.constraints, *constraints])
+
+    @cached_property
+    def rows(self) -> dict[int, Row]:
+        return {index: each for index, each in enumerate(self.constraints) if isinstance(each, Row)}
+
+    @cached_property
+    def certain(self) -> dict[int, ExactlyOne]:
+        return {index: each for index, each in enumerate(self.constraints) if isinstance(each, ExactlyOne)}
+
+    @cached_property
+    def reducer(self) -> Reducer:
+        from reasoner.linear.autarky import Reducer
+
+        return Reducer(self)
+
+
+class Distribution:
+    """Weighted worlds. Bit k of an atom's mask says whether it holds in world k."""
+
+    def __init__(self, weights: Sequence[Fraction], masks: Mapping[int, int]) -> None:
+        self.weights, self.masks = weights, masks
+        self.everywhere = (1 << len(weights)) - 1
+        self._values = dict(masks)
+
+    def worlds(self, circuit: Circuit, event: int) -> int:
+        return circuit.evaluate(event, self._values, self.everywhere)
+
+    def weight(self, circuit: Circuit, event: int) -> Fraction:
+        return total(self.weights[world] for world in set_bits(self.worlds(circuit, event)))
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """`value` is None if no solution gives the condition any weight.
+
+    `support` has the indexes of constraints that alone prove the value: the rows among them are those
+    whose multipliers are not 0. `witness` builds a solution that attains the value. `glimpse` builds
+    some of the worlds of such a solution, without their weights, where that is much quicker.
+    """
+
+    value: Fraction | None
+    support: frozenset[int]
+    witness: Callable[[], Distribution]
+    glimpse: Callable[[], Distribution] | None = None
+
+
+def set_bits(mask: int) -> list[int]:
+    return [at for at, digit in enumerate(bin(mask)[:1:-1]) if digit == "1"]

@@ -1,0 +1,33 @@
+"""What a mode makes of a Problem. Like the Problem it has no names, only indexes of statements."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+EXACT, APPROXIMATE, PARTIAL = "exact", "approximate", "partial"
+IMPOSSIBLE, INCONSISTENT, UNSUPPORTED = "impossible", "inconsistent", "unsupported"
+
+ZERO, ONE = Fraction(0), Fraction(1)
+USUALLY_AT_LEAST = Fraction(99, 100)  # in the modes that need a number for it
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str
+    lower: Fraction | None = None
+    upper: Fraction | None = None
+    conflict: Fraction | None = None
+    note: str = ""  # a sentence, which the statements in `noted` complete
+    noted: tuple[int, ...] = ()
+    clashing: tuple[int, ...] = ()  # the evidence that is impossible under them
+    support: frozenset[int] | None = None  # statements that are likely to give this outcome alone
+    in_the_limit: bool = False  # a 0 or 1 rests on `usually`
+
+    @property
+    def vacuous(self) -> bool:
+        return self.lower == 0 and self.upper == 1
+
+
+def out_of_time(lower: Fraction = ZERO, upper: Fraction = ONE, note: str = "") -> Outcome:
+    return Outcome(PARTIAL, lower, upper, note=note or "time ran out; the tight bounds lie inside these")
