@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from kb.collector import paused_collector
 from kb.deadline import Deadline, OutOfTime
 from kb.errors import InputError, nearest
-from kb.facts import Facts
-from kb.kinds import DEFINED
+from kb.facts import Facts, Relation
+from kb.kinds import DEFINED, UNCERTAIN
 from kb.observations import Observations
 from kb.printer import show, show_predicate
 from kb.program import Program
@@ -143,6 +143,30 @@ class KnowledgeBase:
     def predicates(self) -> set[Predicate]:
         observed = {atom.predicate for atom in atoms(tuple(self.observations))}
         return {*self.program.predicates, *self.facts.relations, *observed, *self.named}
+
+    def unused(self, statements: Iterable[Any]) -> list[str]:
+        """A note for each predicate of these facts and observations that no other statement speaks of."""
+        asserted = atoms(tuple(statement for statement in statements if type(statement) in (Atom, Evidence)))
+        notes = []
+        for predicate in dict.fromkeys(atom.predicate for atom in asserted if atom.predicate not in self.program.kinds):
+            relation = self.facts.relations.get(predicate)
+            if predicate not in self.program.predicates and (not relation or len(relation.clauses) < 2):
+                meant = likely_meant(predicate, self.predicates())
+                hint = f"; did you mean {show_predicate(meant)}?" if meant else ""
+                notes.append(f"nothing uses {show_predicate(predicate)}{hint}")
+        return notes
+
+    def evidence(self) -> Iterator[Clause]:
+        """The asserted formulas, and the facts on uncertain predicates."""
+        yield from self.observations.clauses.values()
+        for relation in self._observed_relations():
+            yield from relation.clauses.values()
+
+    def evidence_count(self) -> int:
+        return len(self.observations.clauses) + sum(len(relation.clauses) for relation in self._observed_relations())
+
+    def _observed_relations(self) -> list[Relation]:
+        return [relation for key, relation in self.facts.relations.items() if self.program.kinds[key] == UNCERTAIN]
 
     def check_names(self, query: Clause) -> None:
         """Refuse a query about a predicate that occurs nowhere else."""

@@ -169,6 +169,8 @@ class Datalog:
         try:
             if output is None:
                 return [values] if arithmetic.holds(literal, binding, rule.place) else []
+            if pattern[-1] is not None:  # a caller such as p(X, X) has tied the output to a known argument
+                return [pattern] if arithmetic.holds(literal, {**binding, output: pattern[-1]}, rule.place) else []
             rows = [(*values, value) for value in arithmetic.values_for(output, literal, binding, rule.place)]
         except arithmetic.Undefined as fault:
             self._faults.append((builtin, values, str(fault)))

@@ -81,6 +81,7 @@ class Grounder:
         shared, known = self._encodings[parts]
         encoder = shared.fork()
         target, condition = encoder.event(query)
+        written = list(dict.fromkeys(each for each in written if each not in known.evidence))
         evidence = (*known.problem.evidence, *map(encoder.literal, written))
         problem = Problem(encoder.circuit.freeze(), known.problem.constraints, evidence, target, condition)
         return Grounded(problem, encoder.names, known.instances, [*known.evidence, *written], query, known.strangers)

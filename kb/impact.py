@@ -18,8 +18,8 @@ from kb.sorts import positions, signature
 from kb.syntax import Atom, Binding, Declaration, Rule, Var, atoms, match, substitute
 
 
-def touched(program: Program, observations: Observations, statements: Iterable[Any]) -> list[Atom]:
-    """Patterns for the atoms whose answers may differ once these statements come or go, nearest first."""
+def touched(program: Program, observations: Observations, statements: Iterable[Any], also: list[Atom]) -> list[Atom]:
+    """Patterns for the atoms whose answers may differ once these statements come or go, or the patterns `also` change."""
     index = program.derived(_links)
 
     def onward(pattern: Atom) -> Iterator[Atom]:
@@ -32,7 +32,7 @@ def touched(program: Program, observations: Observations, statements: Iterable[A
             if any(covers(pattern, atom) for atom in atoms(conjunct)):
                 yield from atoms(conjunct)
 
-    return reachable((seed for statement in statements for seed in _seeds(program, statement)), onward)
+    return reachable([seed for statement in statements for seed in _seeds(program, statement)] + also, onward)
 
 
 def covers(pattern: Atom, atom: Atom) -> bool:

@@ -54,6 +54,11 @@ def show(node: Any, context: int = 0) -> str:
     return _group(node)
 
 
+def show_item(formula: Formula) -> str:
+    """Bracketed as it must be in a list with commas."""
+    return show(formula, BINDING_POWER["not"])
+
+
 def show_weight(lower: Any, upper: Any) -> str:
     return show(lower) if lower == upper else f"[{show(lower)}, {show(upper)}]"
 
@@ -103,5 +108,5 @@ def _group(group: Group) -> str:
 
 
 def _member(member: Member) -> str:
-    text = show(member.formula, BINDING_POWER["not"])
+    text = show_item(member.formula)
     return text if member.guard == TRUE else f"{text} : {show(member.guard)}"

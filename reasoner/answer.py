@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from kb.numbers import ratio_text
 from kb.printer import show
 from kb.syntax import Clause, Evidence
 from reasoner.intervals import interval_text
-from reasoner.outcome import APPROXIMATE, EXACT
+from reasoner.outcome import APPROXIMATE, EXACT, NO_ANSWER, OK, UNSUPPORTED
 
 
 class Answer(NamedTuple):
@@ -79,6 +80,11 @@ class Citation(NamedTuple):
     def __str__(self) -> str:
         where = "" if self.file is None else f"{self.file}: " if self.file[:1] == "<" else f"{self.file}:{self.line}: "
         return where + abridged(" ".join(self.text.split()))
+
+
+def exit_status(answers: Sequence[Answer]) -> int:
+    """For one instance. Side by side with others, a mode may be unsupported."""
+    return OK if all(each.settled or (each.status == UNSUPPORTED and len(answers) > 1) for each in answers) else NO_ANSWER
 
 
 def abridged(text: str, most: int = 200) -> str:

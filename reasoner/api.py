@@ -41,7 +41,7 @@ class Reasoner:
     """
 
     def __init__(self, *, timeout: float = 60, solver: str = "auto") -> None:
-        _check_choice("solver", solver, SOLVERS)
+        check_choice("solver", solver, SOLVERS)
         self.workspace = Workspace(solver=solver)
         self.base = KnowledgeBase(self.workspace.deadline, 0)
         self.timeout = timeout
@@ -57,7 +57,7 @@ class Reasoner:
     @classmethod
     def from_text(cls, text: str, *, timeout: float = 60, solver: str = "auto") -> Reasoner:
         reasoner = cls(timeout=timeout, solver=solver)
-        reasoner._run(list(parse(Source("<text>", text))))
+        reasoner.execute(list(parse(Source("<text>", text))))
         return reasoner
 
     @property
@@ -72,7 +72,7 @@ class Reasoner:
 
     def load(self, *paths: File, evidence: Iterable[str] = (), on_query: OnQuery | None = None) -> None:
         """Read files, assert `evidence`, and run their commands. Each query goes to `on_query` at its turn."""
-        self._run(including(paths), [each for text in evidence for each in _updates("assert", text)], on_query)
+        self.execute(including(paths), [each for text in evidence for each in _updates("assert", text)], on_query)
 
     def run(self, *paths: File, mode: str = "bounds") -> list[Answer]:
         """Load files, and return the answers to their own queries."""
@@ -82,10 +82,10 @@ class Reasoner:
 
     def tell(self, text: str) -> None:
         """Assert a fact, a ground formula as evidence, or any other statement."""
-        self._run(_updates("assert", text))
+        self.execute(_updates("assert", text))
 
     def retract(self, text: str) -> None:
-        self._run(_updates("retract", text))
+        self.execute(_updates("retract", text))
 
     def add_facts(self, predicate: str, rows: Iterable[Any]) -> None:
         """Assert a fact for each row of strings and numbers. Nothing in them is parsed."""
@@ -94,7 +94,7 @@ class Reasoner:
         facts = facts_from(predicate, rows)
         if facts and self.base.program.kinds[facts[0].statement.predicate] == DEFINED:
             facts = [Clause(Update("assert", fact.statement), None) for fact in facts]
-        self._run(facts)
+        self.execute(facts)
 
     def undo(self) -> None:
         """Take back the last load, tell, retract, add_facts or reload."""
@@ -121,7 +121,7 @@ class Reasoner:
     def answers(self, query: Asked, modes: Sequence[str]) -> Iterator[list[Answer]]:
         """For each instance, as soon as it is known, its answer in each of these modes."""
         for mode in modes:
-            _check_choice("mode", mode, MODES)
+            check_choice("mode", mode, MODES)
         return self.inquiry.answers(as_query(query), modes)
 
     def why(self, query: Asked | Answer, mode: str = "bounds", brief: bool = False) -> Explanation:
@@ -140,7 +140,7 @@ class Reasoner:
         """The unobserved atoms whose observation would most move or narrow the answer."""
         from reasoner.explain.evidence import suggest
 
-        _check_choice("mode", mode, MODES)
+        check_choice("mode", mode, MODES)
         return suggest(self.inquiry, self._single(query)[1], mode)
 
     def compare(self, query: Asked | list[Answer]) -> Comparison:
@@ -162,7 +162,8 @@ class Reasoner:
     def resume(self) -> None:
         self.workspace.resume()
 
-    def _run(self, script: Sequence[Clause], first: Sequence[Clause] = (), on_query: OnQuery | None = None) -> None:
+    def execute(self, script: Sequence[Clause], first: Sequence[Clause] = (), on_query: OnQuery | None = None) -> None:
+        """Run parsed statements as one step that can be undone."""
         queries: list[Clause] = []
 
         def note(query: Clause) -> None:
@@ -179,7 +180,7 @@ class Reasoner:
         formula = clause.statement.formula
         if loose := variables(clause.statement):
             place = clause.place and clause.place.find(show(loose[0]))
-            hint = "name an individual, or use ask_all for every instance"
+            hint = "name an individual; in Python, ask_all answers for every instance"
             raise InputError(f"this needs a query without variables, but has {show(loose[0])}", place, hint)
         if clause.statement.guard != TRUE:
             raise InputError("this needs a query without a guard", clause.place, "use ask_all")
@@ -206,7 +207,7 @@ def _updates(keyword: str, text: str) -> list[Clause]:
     return updates
 
 
-def _check_choice(what: str, name: str, choices: Sequence[str]) -> None:
+def check_choice(what: str, name: str, choices: Sequence[str]) -> None:
     if name not in choices:
         meant = nearest(str(name), choices)
         raise InputError(f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}")

@@ -14,13 +14,12 @@ from functools import lru_cache
 
 from kb.errors import InputError
 from kb.syntax import Clause
-from reasoner.answer import Answer
+from reasoner.answer import Answer, exit_status
 from reasoner.api import SOLVERS, Reasoner, as_query
 from reasoner.modes import MODES
-from reasoner.outcome import UNSUPPORTED
+from reasoner.outcome import BAD_INPUT, NO_ANSWER, OK
 from reasoner.version import VERSION
 
-OK, NO_ANSWER, BAD_INPUT = 0, 1, 2
 COMMANDS = """commands:
   reasoner [FILE...]       the shell
   reasoner run FILE...     answer the queries in files; see `reasoner run --help`
@@ -85,12 +84,13 @@ def _run(reasoner: Reasoner, options: argparse.Namespace) -> int:
         statuses.add(OK)
         for answers, text in (_json if options.json else _text)(reasoner, query, options):
             sys.stdout.write(text + "\n")
-            if not all(each.settled or (each.status == UNSUPPORTED and options.mode == "all") for each in answers):
-                statuses.add(NO_ANSWER)
+            statuses.add(exit_status(answers))
         sys.stdout.flush()
 
     queries = [as_query(text) for text in options.queries]
     reasoner.load(*options.files, evidence=options.evidence, on_query=answer)
+    for note in reasoner.base.unused(each.statement.statement for each in reasoner.journal.steps[-1].first):
+        print(f"reasoner: {note}", file=sys.stderr)
     for query in queries:
         answer(query)
     if not statuses:

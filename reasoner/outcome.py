@@ -8,6 +8,8 @@ from fractions import Fraction
 EXACT, APPROXIMATE, PARTIAL = "exact", "approximate", "partial"
 IMPOSSIBLE, INCONSISTENT, UNSUPPORTED = "impossible", "inconsistent", "unsupported"
 
+OK, NO_ANSWER, BAD_INPUT = 0, 1, 2  # exit statuses
+
 ZERO, ONE = Fraction(0), Fraction(1)
 USUALLY_AT_LEAST = Fraction(99, 100)  # in the modes that need a number for it
 

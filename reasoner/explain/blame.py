@@ -9,7 +9,7 @@ from dataclasses import replace
 from kb.circuit import TRUE
 from kb.deadline import OutOfTime
 from kb.grounding import Grounded
-from kb.printer import show, show_weight
+from kb.printer import show, show_item, show_weight
 from kb.problem import Conditional, Problem
 from reasoner.answer import Citation, abridged
 from reasoner.minimal import shrink
@@ -50,7 +50,7 @@ def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
         return f"no distribution satisfies these statements:\n{cited}{uncertain_evidence_hint(grounded, outcome.noted)}"
     if outcome.status != IMPOSSIBLE:
         return f"{outcome.note}:\n{cited}"
-    seen = _listed((abridged(show(grounded.evidence[at], 7)) for at in outcome.clashing), ", ")
+    seen = _listed((abridged(show_item(grounded.evidence[at])) for at in outcome.clashing), ", ")
     if mode == "ds":
         return "\n".join(["these sources are in total conflict:", *filter(None, [seen and f"the evidence {seen}", cited])])
     subject = f"the evidence {seen}" if seen else "the condition"

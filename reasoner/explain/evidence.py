@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kb.circuit import Circuit
 from kb.deadline import OutOfTime
-from kb.printer import show
+from kb.printer import show, show_item
 from kb.problem import literals_of
 from kb.syntax import Formula
 from reasoner.answer import Answer
@@ -63,7 +63,7 @@ def blur(inquiry: Inquiry, formula: Formula) -> Blur | None:
         for kept in (each for group in (starts, smaller) for each in group if telling(each)):
             for at in everything:
                 kept += [at] if at not in kept and telling([*kept, at]) else []
-            return Blur([show(grounded.evidence[at], 7) for at in everything if at not in kept], answer(kept))
+            return Blur([show_item(grounded.evidence[at]) for at in everything if at not in kept], answer(kept))
     return None
 
 

@@ -10,6 +10,7 @@ from kb.circuit import Circuit
 from kb.grounding import Grounded
 from kb.printer import show
 from kb.problem import is_strict, literals_of
+from kb.syntax import Group, Rule, variables
 from reasoner.answer import Citation
 from reasoner.linear.system import set_bits
 from reasoner.minimal import shrink
@@ -32,7 +33,12 @@ def cite(grounded: Grounded, index: int) -> Citation:
     """A ground statement, at the place of the statement that it is an instance of."""
     clause, statement = grounded.instances[index]
     citation = Citation.of(clause)
-    return citation if statement is clause.statement else citation._replace(text=f"{show(statement)}.")
+    if not variables(clause.statement) or type(statement) is Group:
+        return citation
+    if type(clause.statement) is Rule:
+        head, body = statement.formula.parts
+        statement = Rule(head, body)
+    return citation._replace(text=f"{show(statement)}.")
 
 
 def inheritance(grounded: Grounded, workspace: Workspace) -> tuple[list[Citation], list[Overridden]]:

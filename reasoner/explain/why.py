@@ -5,15 +5,14 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from kb.base import KnowledgeBase
 from kb.deadline import OutOfTime
 from kb.grounding import Grounded
-from kb.kinds import UNCERTAIN
-from kb.printer import show
-from kb.syntax import Atom, Clause, Formula, is_op, operands
+from kb.printer import show_item
+from kb.syntax import Clause, Formula, is_op, operands
 from reasoner.answer import Answer, Citation
 from reasoner.explain.presumptions import Overridden, combination, inheritance
 from reasoner.explain.reasons import BOTH, Reasons
@@ -61,7 +60,7 @@ def explain(inquiry: Inquiry, formula: Formula, answer: Answer, brief: bool = Fa
         explanation.because, explanation.minimal = citations(reasons.because), reasons.minimal
         if brief:
             return explanation
-        explanation.evidence = list(dict.fromkeys(map(show, grounded.evidence)))
+        explanation.evidence = list(dict.fromkeys(map(show_item, grounded.evidence)))
         explanation.set_aside = _set_aside(inquiry.base, grounded)
         if answer.status != EXACT or not grounded.names or is_op(formula, "entails"):
             return explanation
@@ -82,8 +81,7 @@ def citations(clauses: list[Clause]) -> list[Citation]:
 
 
 def _set_aside(base: KnowledgeBase, grounded: Grounded) -> list[str]:
-    relations = base.facts.relations.items()
-    facts = (Atom(key[0], row) for key, each in relations if base.program.kinds[key] == UNCERTAIN for row in each.clauses)
-    asserted = (conjunct for formula in base.observations for conjunct in operands(formula, ","))
+    formulas = (getattr(statement, "formula", statement) for statement, _, _ in base.evidence())
     used = set(grounded.evidence)
-    return [show(each) for each in islice((x for x in chain(asserted, facts) if x not in used), MOST_SET_ASIDE + 1)]
+    unused = (conjunct for formula in formulas for conjunct in operands(formula, ",") if conjunct not in used)
+    return [show_item(conjunct) for conjunct in islice(unused, MOST_SET_ASIDE + 1)]

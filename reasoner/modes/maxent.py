@@ -15,8 +15,9 @@ from reasoner.linear.junction import junction_tree
 from reasoner.linear.program import LinearProgram
 from reasoner.linear.program import solve as solve_program
 from reasoner.linear.tree import TreeProgram
+from reasoner.modes import bounds
 from reasoner.modes.scaling import Scaling
-from reasoner.outcome import APPROXIMATE, IMPOSSIBLE, INCONSISTENT, UNSUPPORTED, USUALLY_AT_LEAST, Outcome
+from reasoner.outcome import APPROXIMATE, IMPOSSIBLE, INCONSISTENT, UNSUPPORTED, USUALLY_AT_LEAST, ZERO, Outcome, out_of_time
 from reasoner.theory import pose
 from reasoner.workspace import Workspace
 
@@ -30,7 +31,8 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
         Conditional(each.then, each.given, USUALLY_AT_LEAST, 1) if isinstance(each, Conditional) and each.usually else each
         for each in problem.constraints
     ]
-    theory, target, given, _ = pose(problem._replace(constraints=tuple(numeric)), workspace)
+    problem = problem._replace(constraints=tuple(numeric))
+    theory, target, given, _ = pose(problem, workspace)
     if theory.independent:
         return Outcome(UNSUPPORTED, note="`maxent` cannot honour independence", noted=(theory.independent[0],))
     if theory.overlapping:
@@ -49,10 +51,20 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     if not yes or not no:
         return Outcome(APPROXIMATE, Fraction(bool(yes)), Fraction(bool(yes))) if yes or no else Outcome(IMPOSSIBLE)
     log_odds = Scaling(tree, system.rows.values(), workspace.deadline).log_odds(home, yes, no)
+    if log_odds is None:
+        return _from_bounds(bounds.solve(problem, workspace))
     digits = Context(prec=12, Emin=-(10**9))
     smaller = Fraction(digits.divide(1, 1 + digits.exp(Decimal(abs(log_odds)))))
     probability = smaller if log_odds < 0 else 1 - smaller
     return Outcome(APPROXIMATE, probability, probability)
+
+
+def _from_bounds(tight: Outcome) -> Outcome:
+    """When floating point fails, the tight bounds may still pin the answer down."""
+    lower, upper = tight.lower or ZERO, tight.upper or ZERO
+    if upper - lower <= min(lower, 1 - upper) / 10**6:
+        return Outcome(APPROXIMATE, lower, lower)
+    return out_of_time(lower, upper, "these weights so nearly clash that rounding would show; the answer lies inside these")
 
 
 def _drop_forced_zeros(program: TreeProgram, workspace: Workspace) -> bool:

@@ -18,7 +18,9 @@ from reasoner.linear.floats import Array
 from reasoner.linear.junction import JunctionTree
 from reasoner.linear.system import Row
 
-TOLERANCE = 1e-9
+TOLERANCE = 1e-6  # in the log odds of the answer
+ROUNDING = 2e-16
+CALM_SWEEPS = 2
 MEMORY = 30
 
 log_sum = np.logaddexp.reduce
@@ -84,34 +86,36 @@ class Scaling:
         for child in range(1, len(tables)):
             self._children[self._parents[child]].append(child)
 
-    def log_odds(self, table: int, yes: Sequence[int], no: Sequence[int]) -> float:
-        """Of two sets of cells of one table, in the distribution of greatest entropy."""
-        self._load(self._converged())
+    def log_odds(self, table: int, yes: Sequence[int], no: Sequence[int]) -> float | None:
+        """Of two sets of cells of one table. None if the statements so nearly clash that rounding would show."""
         path = [table]
         while path[-1]:
             path.append(self._parents[path[-1]])
-        for child in path[-2::-1]:
-            self._pass(child, upward=False)
-        return float(log_sum(self._cells[table][yes]) - log_sum(self._cells[table][no]))
-
-    def _converged(self) -> Array:
         start = np.zeros(len(self._least))
         self._load(start)
         results: list[Array] = []
         moves: list[Array] = []
+        answer, sensitivity, calm = 0.0, 1.0, 0
         while True:
             result = self._sweep(start)
             results, moves = [*results[-MEMORY:], result], [*moves[-MEMORY:], result - start]
-            dual = log_sum(self._cells[0])
-            mixing = np.linalg.lstsq(np.diff(moves, axis=0).T, moves[-1], rcond=1e-13)[0]
+            dual = float(log_sum(self._cells[0]))
+            for child in path[-2::-1]:
+                self._pass(child, upward=False)
+            earlier, answer = answer, float(log_sum(self._cells[table][yes]) - log_sum(self._cells[table][no]))
+            # A small move may be slow progress, so it is weighed by how much the answer has followed the moves.
+            moved, noise = _size(moves[-1]), ROUNDING * (1 + abs(dual) + _size(result))
+            if len(moves) > 1:
+                sensitivity = max(sensitivity, abs(answer - earlier) / (_size(moves[-1] - moves[-2]) + noise))
+            trusted = sensitivity * (moved + noise) < TOLERANCE
+            calm = calm + 1 if moved < 10 * noise or (trusted and moved < TOLERANCE / 1000) else 0
+            if calm > CALM_SWEEPS or not moved:
+                return answer if trusted else None
+            mixing = np.linalg.lstsq(np.diff(moves, axis=0).T, moves[-1], rcond=None)[0]
             leap = -mixing @ np.diff(results, axis=0)
-            moved = abs(moves[-1]).max(initial=0)
-            # A small move alone could be slow progress; the leap estimates how far there is to go.
-            if moved < TOLERANCE / 1e5 or (moved < TOLERANCE and abs(leap).max() < 100 * TOLERANCE):
-                return result
             for shortening in (1, 0.25, 0):
                 start = np.clip(result + shortening * leap, self._least, self._most) * (result != 0)
-                if self._load(start) <= dual + 1e-13 * (1 + abs(dual)):
+                if self._load(start) <= dual + 100 * noise:
                     break
             if shortening != 1:
                 results, moves = results[-2:], moves[-2:]
@@ -161,6 +165,10 @@ class Scaling:
                     cells[odds.yes] += on_yes - was_yes
                     cells[odds.no] += on_no - was_no
         return np.array(multipliers)
+
+
+def _size(vector: Array) -> float:
+    return float(abs(vector).max(initial=0))
 
 
 def _logistic(log_odds: float) -> float:

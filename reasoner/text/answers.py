@@ -77,9 +77,9 @@ def query_lines(
             lines = list(comparison_lines(reasoner.compare(answers)))
         else:
             tag = standing(first, threshold) if threshold and first.lower is not None else ""
-            lines = [*row(first.query, first, tag if tag != OPEN else ""), *remarks(first)]
+            lines = [*row(first.query, first, mode if mode != "bounds" else "" if tag == OPEN else tag), *remarks(first)]
             if mode != "bounds":
-                lines += row(f"  {mode}; tight bounds", answers[1], style="note")
+                lines += row("  tight bounds", answers[1], style="note")
             elif first.vacuous and hinting > 0:
                 hinting += monotonic()
                 lines += _ways_out(reasoner, first)

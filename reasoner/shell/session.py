@@ -1,0 +1,98 @@
+"""The state of a shell, and what it does with a query or a change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from kb.base import Change
+from kb.bodies import is_absence
+from kb.errors import InputError
+from kb.syntax import Atom, Clause, Evidence, Formula, Update, operands
+from reasoner.answer import Answer, exit_status
+from reasoner.api import Reasoner
+from reasoner.outcome import IMPOSSIBLE, OK
+from reasoner.text.answers import THRESHOLD, query_lines
+from reasoner.text.lines import Line, counted, line, paragraph, plain
+from reasoner.text.shifts import shift_lines
+from reasoner.tracking import Shifts, Tracker
+
+
+class Session:
+    def __init__(self, reasoner: Reasoner, mode: str, show: Callable[[Iterable[Line]], None]) -> None:
+        self.reasoner, self.mode, self.show = reasoner, mode, show
+        self.threshold, self.exit_status = THRESHOLD, OK
+        self.tracker = Tracker(reasoner)
+        self.last_query: Clause | None = None
+
+    @property
+    def single_mode(self) -> str:
+        """The mode for what is done in one mode only."""
+        return "bounds" if self.mode == "all" else self.mode
+
+    def say(self, text: str, style: str = "note") -> None:
+        self.show(paragraph(text, style, indent=0))
+
+    def ask(self, query: Clause, mode: str | None = None) -> None:
+        for answers, lines in query_lines(self.reasoner, query, mode or self.mode, self.threshold):
+            self.exit_status = max(self.exit_status, exit_status(answers))
+            self.show(lines)
+        self.tracker.remember(query.statement)
+        self.last_query = query
+
+    def load(self, paths: Sequence[str]) -> None:
+        """Files answer their own queries. Only queries from before are then reported on."""
+        queries_before, files_before = self.tracker.has_queries, len(self.reasoner.journal.files)
+        self.reasoner.load(*paths, on_query=self.ask)
+        step = self.reasoner.journal.steps[-1]
+        if len(self.reasoner.journal.files) == files_before:
+            self.reasoner.undo()
+            self.say("already loaded; :reload reads the files again")
+            return
+        self.say(f"loaded {counted(sum(len(change.added) for change in step.changes[:1]), 'statement')}")
+        if queries_before:
+            self.report(step.changes)
+
+    def change(self, clause: Clause) -> None:
+        """Run an `assert` or a `retract`. A statement that is no query is asserted."""
+        update = clause.statement if type(clause.statement) is Update else Update("assert", clause.statement)
+        reasoner, asserted = self.reasoner, [update.statement] if update.keyword == "assert" else []
+        observed = [getattr(each, "formula", each) for each in asserted if type(each) in (Atom, Evidence)]
+        reasoner.execute([clause._replace(statement=update)])
+        if not (changes := reasoner.journal.steps[-1].changes):
+            reasoner.undo()
+            self.say("that is already in the knowledge base")
+            return
+        try:
+            shifts = self.tracker.shifts(changes, self.single_mode)
+            if observed and (clash := self._clash(observed[0], changes, shifts)):
+                raise Refused(f"refused: {clash.message}")
+        except BaseException:
+            reasoner.undo()
+            raise
+        notes = reasoner.base.unused(asserted)
+        self.show(line(note, "warning") for note in notes)
+        if shifts.changed or not notes:
+            conjuncts = [each for formula in observed for each in operands(formula, ",")]
+            obvious = [each.parts[0] if is_absence(each) else each for each in conjuncts]  # type: ignore[union-attr]
+            self.show(shift_lines(shifts, self.threshold, obvious))
+
+    def report(self, changes: Sequence[Change]) -> None:
+        self.show(shift_lines(self.tracker.shifts(changes, self.single_mode), self.threshold, ()))
+
+    def _clash(self, observed: Formula, changes: Sequence[Change], shifts: Shifts) -> Answer | None:
+        """An answer that shows new evidence to be impossible, whether observed itself or derived from a fact."""
+        inquiry = self.reasoner.inquiry
+        suspects = [shift.formula for shift in shifts.changed if shift.after.status == IMPOSSIBLE]
+        for formula in [observed, *(each for each in suspects if type(each) is Atom)][:3]:
+            if (answer := inquiry.answer(formula, "bounds")).status == IMPOSSIBLE:
+                with self.reasoner.journal.flipped(changes):
+                    if inquiry.answer(formula, "bounds").status != IMPOSSIBLE:
+                        return answer
+        return None
+
+
+class Refused(InputError):
+    """Evidence that cannot be true together with what is known."""
+
+    def __str__(self) -> str:
+        return plain(paragraph(self.message, indent=0))

@@ -1,0 +1,161 @@
+"""What a change to the knowledge base does to the answers that the user cares about."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from kb.base import Change
+from kb.deadline import OutOfTime
+from kb.errors import InputError
+from kb.impact import touched
+from kb.kinds import DEFINED, Kinds
+from kb.patterns import PatternIndex
+from kb.printer import show
+from kb.syntax import TRUE, Atom, Clause, Evidence, Formula, Query, Var, atoms, substitute, variables
+from reasoner.answer import Answer
+from reasoner.api import Reasoner
+from reasoner.outcome import PARTIAL
+
+PROMPTLY = 1.0  # seconds for the answers on each side of the change
+MOST_RECOMPUTED = 2000
+
+
+class Shift(NamedTuple):
+    """`before` is None for what could not be asked before. `asked` is false for a mere neighbour of the change."""
+
+    formula: Formula
+    before: Answer | None
+    after: Answer
+    asked: bool
+
+
+@dataclass
+class Shifts:
+    """`left` answers were touched but not recomputed."""
+
+    changed: list[Shift] = field(default_factory=list)
+    left: int = 0
+
+
+class Tracker:
+    def __init__(self, reasoner: Reasoner) -> None:
+        self._reasoner, self._base, self._inquiry = reasoner, reasoner.base, reasoner.inquiry
+        self.watched: dict[str, Query] = {}
+        self._earlier: dict[Query, int] = {}  # numbered in the order first asked
+        self._index: PatternIndex[Query] = PatternIndex()
+        self._muted: set[Query] = set()
+
+    @property
+    def has_queries(self) -> bool:
+        return bool(self._earlier)
+
+    def remember(self, query: Query) -> None:
+        self._muted.discard(query)
+        if query not in self._earlier:
+            self._earlier[query] = len(self._earlier)
+            for atom in atoms(query):
+                self._index.add(atom, query)
+
+    def watch(self, query: Query) -> None:
+        self.watched[show(query)] = query
+        self.remember(query)
+
+    def unwatch(self, text: str) -> None:
+        self._muted.add(self.watched.pop(text))
+
+    def shifts(self, changes: Sequence[Change], mode: str) -> Shifts:
+        """For changes that have just been made. Only what they touch is recomputed."""
+        base, statements = self._base, _differing(changes)
+        if not statements:
+            return Shifts()
+        new_program, new_blocked = base.program, self._blocked()
+        with self._reasoner.journal.flipped(changes):
+            rekinded = [Atom(name, (None,) * arity) for name, arity in _rekinded(new_program.kinds, base.program.kinds)]
+            patterns = touched(base.program, base.observations, statements, rekinded)
+            everything = new_blocked != self._blocked()
+            subjects = self._subjects(patterns, statements, everything)
+        patterns = touched(base.program, base.observations, statements, rekinded)
+        for formula, asked in self._subjects(patterns, statements, everything).items():
+            subjects[formula] = asked or subjects.get(formula, False)
+        with self._reasoner.journal.flipped(changes):
+            before = dict(self._answers(sorted(subjects, key=lambda each: not subjects[each])[:MOST_RECOMPUTED], mode))
+        after = dict(self._answers(before, mode))
+        changed = [Shift(each, before[each], now, subjects[each]) for each, now in after.items() if now]
+        return Shifts([shift for shift in changed if _differs(shift.before, shift.after)], len(subjects) - len(after))
+
+    def _blocked(self) -> bool:
+        """Whether some evidence is plainly false, which bears on every query."""
+        return bool(self._base.observations.indirect) and not self._inquiry.answer(TRUE, "bounds").settled
+
+    def _affected(self, patterns: Iterable[Atom]) -> list[Query]:
+        """The earlier queries that these atoms stand in, with the variables that they fix filled in."""
+        found = [entry for pattern in patterns for entry in self._index.matching(pattern) if entry[0] not in self._muted]
+        watched = set(self.watched.values())
+        found.sort(key=lambda entry: (entry[0] not in watched, self._earlier[entry[0]]))
+        return list(dict.fromkeys(substitute(query, binding) for query, binding in found))
+
+    def _subjects(self, patterns: list[Atom], statements: Sequence[Any], everything: bool) -> dict[Formula, bool]:
+        """Ground formulas that may have changed, and whether each was asked."""
+        kinds, subjects = self._base.program.kinds, dict[Formula, bool]()
+        observation = all(type(each) is Evidence or (type(each) is Atom and each.predicate in kinds) for each in statements)
+        with suppress(OutOfTime), self._inquiry.timed(PROMPTLY):
+            for query in self._earlier if everything else self._affected(patterns):
+                subjects.update(dict.fromkeys(self._instances(query), True))
+            near: list[Formula] = [each for each in patterns if None not in each.args and each.predicate in kinds]
+            for atom in near:
+                subjects.setdefault(atom, False)
+            with self._base.snapshot() as state:
+                parts = state.grounder().parts(tuple(near[:MOST_RECOMPUTED]))
+            near = [atom for part in parts for atom in part.atoms]
+            # An observation reaches no uncertain atom outside its own part.
+            for pattern in patterns:
+                kind = kinds.get(pattern.predicate)
+                if None in pattern.args and kind and (kind == DEFINED or not observation):
+                    args = tuple(Var(f"X{at}") if arg is None else arg for at, arg in enumerate(pattern.args))
+                    near += self._instances(Query(Atom(pattern.name, args)))
+            for atom in near:
+                subjects.setdefault(atom, False)
+        return subjects
+
+    def _instances(self, query: Query) -> list[Formula]:
+        if query.guard == TRUE and not variables(query):
+            return [query.formula]
+        try:
+            found = self._inquiry.instances(Clause(query, None))
+        except InputError:  # a change of kinds can make an old query meaningless
+            return []
+        return [found.instance(row) for row in found.rows]
+
+    def _answers(self, formulas: Iterable[Formula], mode: str) -> Iterator[tuple[Formula, Answer | None]]:
+        """As many as can be had promptly."""
+        with self._inquiry.timed(PROMPTLY):
+            for formula in formulas:
+                try:
+                    answer = next(self._inquiry.answers(Clause(Query(formula), None), [mode]))[0]
+                except InputError:
+                    answer = None
+                if not self._base.deadline.remaining or (answer and answer.status == PARTIAL):
+                    self._base.deadline.check_cancelled()
+                    return
+                yield formula, answer
+
+
+def _differing(changes: Sequence[Change]) -> list[Any]:
+    """The statements that came or went. A reload removes and adds most of them unchanged."""
+    balance: Counter[Any] = Counter()
+    for added, removed in changes:
+        balance.update(clause.statement for clause in added)
+        balance.subtract(clause.statement for clause in removed)
+    return [statement for statement, count in balance.items() if count]
+
+
+def _rekinded(one: Kinds, other: Kinds) -> list[tuple[str, int]]:
+    return [] if one is other else [predicate for predicate in {**one, **other} if one[predicate] != other[predicate]]
+
+
+def _differs(before: Answer | None, after: Answer) -> bool:
+    return before is None or before[2:5] != after[2:5]
