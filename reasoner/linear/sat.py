@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary, proxy
@@ -16,7 +15,6 @@ from reasoner.linear.smt import decide
 from reasoner.workspace import Workspace
 
 REMEMBERED_WORLDS = 512
-TRUE_NODE = re.compile(r"n(\d+) \(\) Bool\s+true")
 
 World = frozenset[int]  # its true atoms
 
@@ -38,8 +36,10 @@ class Sat:
         self._found = 0
 
     def _restart(self) -> None:
-        self._solver = z3.SimpleSolver(ctx=self._workspace.z3)
+        context = self._workspace.z3  # z3.SolverFor would touch the process-wide context
+        self._solver = z3.Solver(z3.Z3_mk_solver_for_logic(context.ref(), z3.to_symbol("QF_FD", context)), context)
         self._defined: set[int] = set()
+        self._atoms: dict[int, Any] = {}
         self._terms: dict[int, Any] = {}
         self._literals: dict[int, int] = {}  # by z3's id
 
@@ -61,7 +61,9 @@ class Sat:
     def _solve(self, literals: Sequence[int]) -> World | None:
         solver, context = self._solver, self._workspace.z3
         if new := [literal for literal in literals if literal not in self._terms]:
-            solver.from_string(_definitions(self._circuit, new, self._defined))
+            script, atoms = _definitions(self._circuit, new, self._defined)
+            solver.from_string(script)
+            self._atoms.update(_declarations(atoms, context))
             for literal in new:
                 node = z3.Bool(f"n{abs(literal)}", context)
                 self._terms[literal] = node if literal > 0 else z3.Not(node)
@@ -71,7 +73,7 @@ class Sat:
         arguments = context.ref(), solver.solver, len(literals), array
         if not decide(solver, self._workspace, lambda: z3.CheckSatResult(z3.Z3_solver_check_assumptions(*arguments))):
             return None
-        world = _world(self._circuit, solver.model())
+        world = _world(solver.model(), self._atoms)
         if self._found == REMEMBERED_WORLDS:
             self._masks, self._found = {}, 0
         for atom in world:
@@ -82,6 +84,21 @@ class Sat:
     def core(self) -> set[int]:
         """After a failure, literals that are enough for it."""
         return {self._literals[term.get_id()] for term in self._solver.unsat_core()}
+
+    def most(self, certain: Sequence[int], wishes: Sequence[int]) -> list[int]:
+        """Literals that hold just where, beside `certain`, as many wishes hold as can. `certain` must be possible.
+
+        Each unsatisfiable core costs one wish, and is replaced by wishes that at most one of it fails (MaxRes).
+        """
+        circuit, wishes = self._circuit, list(wishes)
+        while self.solve([*certain, *wishes]) is None:
+            earlier, *core = sorted(self.core().intersection(wishes).difference(certain))
+            wishes.remove(earlier)
+            for wish in core:
+                wishes.remove(wish)
+                wishes.append(circuit.any_of([earlier, wish]))
+                earlier = circuit.both(earlier, wish)
+        return wishes
 
     def possible(self, certain: Sequence[int], events: Collection[int]) -> set[int]:
         """The events that hold in some world where all of `certain` do."""
@@ -99,31 +116,40 @@ class Sat:
 
 def cheapest(circuit: Circuit, certain: Sequence[int], costs: Mapping[int, int], workspace: Workspace) -> World | None:
     """The world, among those where all of `certain` hold, whose true literals cost least."""
-    script = [_definitions(circuit, [*certain, *costs], set())]
+    definitions, atoms = _definitions(circuit, [*certain, *costs], set())
+    script = [definitions]
     script += [f"(assert {_name(literal)})" for literal in certain]
     for literal, cost in costs.items():
         if cost:
             script.append(f"(assert-soft {_name(-literal if cost > 0 else literal)} :weight {ratio_text(abs(cost))})")
     optimiser = z3.Optimize(ctx=workspace.z3)
     optimiser.from_string("".join(script))
-    return _world(circuit, optimiser.model()) if decide(optimiser, workspace) else None
+    return _world(optimiser.model(), _declarations(atoms, workspace.z3)) if decide(optimiser, workspace) else None
 
 
-def _definitions(circuit: Circuit, literals: Iterable[int], defined: set[int]) -> str:
+def _definitions(circuit: Circuit, literals: Iterable[int], defined: set[int]) -> tuple[str, list[int]]:
+    """A script for the nodes not yet `defined`, which they join, and the atoms among them."""
     nodes = circuit.nodes
     needed = reachable(map(abs, literals), lambda node: () if node in defined else map(abs, nodes[node] or ()))
-    script = []
-    for node in sorted(set(needed) - defined):
+    script, new = [], sorted(set(needed) - defined)
+    for node in new:
         script.append(f"(declare-const n{node} Bool)")
         if (inputs := nodes[node]) is not None:
             script.append(f"(assert (= n{node} (and true {' '.join(map(_name, inputs))})))")
     defined.update(needed)
-    return "".join(script)
+    return "".join(script), [node for node in new if nodes[node] is None]
 
 
 def _name(literal: int) -> str:
     return f"n{literal}" if literal > 0 else f"(not n{-literal})"
 
 
-def _world(circuit: Circuit, model: Any) -> World:
-    return frozenset(node for node in map(int, TRUE_NODE.findall(model.sexpr())) if circuit.nodes[node] is None)
+def _declarations(atoms: Iterable[int], context: Any) -> dict[int, Any]:
+    return {atom: z3.Bool(f"n{atom}", context).decl() for atom in atoms}
+
+
+def _world(model: Any, atoms: Mapping[int, Any]) -> World:
+    """Through z3's C interface, since wrapping each value would cost more than finding the model."""
+    context = model.ctx.ref()
+    values = ((atom, z3.Z3_model_get_const_interp(context, model.model, name.ast)) for atom, name in atoms.items())
+    return frozenset(atom for atom, value in values if value and z3.Z3_get_bool_value(context, value) == z3.Z3_L_TRUE)

@@ -10,16 +10,18 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import cached_property
 
 from kb.circuit import TRUE, Circuit
 from kb.graphs import reachable
 from kb.problem import Conditional, Problem
 from reasoner.linear.core import feasible, least, possible
-from reasoner.linear.system import Optimum, System, between
+from reasoner.linear.sat import cheapest, sat_for
+from reasoner.linear.system import Optimum, System, always, between
 from reasoner.minimal import shrink
 from reasoner.modes.bounds import limit_system, needs_defaults, no_answer
 from reasoner.modes.levels import Levels
-from reasoner.outcome import EXACT, ONE, UNSUPPORTED, Outcome
+from reasoner.outcome import EXACT, ONE, UNSUPPORTED, ZERO, Outcome
 from reasoner.theory import Question, pose
 from reasoner.workspace import Workspace
 
@@ -54,6 +56,8 @@ class Inheritance:
             self._inherited[index] = between(circuit, then, self._conditions[index], lower, upper)
 
     def least(self, target: int) -> Fraction:
+        if self._best_worlds:
+            return least(self._best_worlds, target, self._given, self._workspace).value or ZERO
         value, covered = ONE, []
         while value and (chosen := self.best(covered)) is not None:
             system, owners = self._with(self._bounded, chosen)
@@ -62,6 +66,20 @@ class Inheritance:
             value = min(value, optimum.value)
             covered.append(_members(optimum, owners))
         return value
+
+    @cached_property
+    def _best_worlds(self) -> System | None:
+        """With only defaults and strict statements, the best sets are those of the best worlds: plain MaxSAT."""
+        theory = self._theory
+        if theory.system.rows or self.candidates != theory.defaults:
+            return None
+        sat = sat_for(theory.circuit, self._workspace)
+        certain = [self._given, *(sat.exactly_one(group.events) for group in self._bounded.certain.values())]
+        levels = self._levels.of(self.candidates)
+        for level in sorted({levels[index] for index in self.candidates}, reverse=True):
+            wishes = [each.events[0] for at in self.candidates if levels[at] == level for each in theory.lowered[at]]
+            certain += sat.most(certain, wishes)
+        return System(theory.circuit, [always(literal) for literal in certain])
 
     def best(self, avoided: Sequence[list[int]] = (), required: int | None = None) -> list[int] | None:
         """A best admissible set that holds none of the avoided sets whole."""
@@ -86,8 +104,6 @@ class Inheritance:
         return {index: units[levels[index]] for index in contested}
 
     def _proposal(self, avoided: Sequence[list[int]], required: int | None) -> list[int] | None:
-        from reasoner.linear.sat import cheapest
-
         # Once one best set is known, to leave out a candidate that is in no conflict is to do worse.
         costs = self._costs()
         barred = [*self.conflicts, *([index for index in members if index in costs] for members in avoided)]

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from kb.circuit import TRUE
 from kb.problem import Conditional
-from reasoner.linear.core import feasible
+from reasoner.linear.core import feasible, possible
 from reasoner.linear.system import always
 from reasoner.theory import Theory
 from reasoner.workspace import Workspace
@@ -28,9 +28,22 @@ class Levels:
 
     def of(self, wanted: Iterable[int]) -> dict[int, float]:
         concerned = {*wanted, *self._known}
+        if not self._theory.system.rows and not concerned <= self._known.keys():
+            self._rank_by_worlds()
         while not concerned <= self._known.keys():
             self._rank(concerned)
         return self._known
+
+    def _rank_by_worlds(self) -> None:
+        """With no weights, a condition can be certain if it can happen at all, so a level takes one search."""
+        theory, levels = self._theory, dict[int, float]()
+        for level in range(len(self._ranked)):
+            system, _ = theory.select(at for at in range(len(theory.statements)) if at not in levels)
+            conditions = {index: theory.conditional(index).given for index in self._ranked - levels.keys()}
+            if not (met := possible(system, conditions.values(), self._workspace)):
+                break
+            levels.update({index: level for index, condition in conditions.items() if condition in met})
+        self._known = {index: levels.get(index, LAST) for index in self._ranked}
 
     def _rank(self, concerned: set[int]) -> None:
         """Rank these, unless one is held up by a conditional outside them, which then joins them."""
