@@ -33,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, threads mostly wait for each other
     gc.set_threshold(100_000, 20, 100)  # most of what is allocated stays in use
     try:
         reasoner = Reasoner(timeout=options.timeout, solver=options.solver)

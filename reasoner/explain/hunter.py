@@ -41,10 +41,9 @@ def conditions(problem: Problem, possible: bool, workspace: Workspace) -> dict[s
     scope = [*(focus for each in foci for focus in each), *(statement.given for statement in statements)]
     try:
         strict = theory.select(theory.strict)[0].certain.values()
-        tree = junction_tree(theory.circuit, strict, [scope], MOST_CELLS, workspace.deadline)
+        tree = junction_tree(theory.circuit, strict, [scope], MOST_CELLS, workspace.deadline, pruned=True)
     except TooWide:
         return {}
-    tree.prune(workspace.deadline)
     table = tree.tables[tree.home(scope)]
     families = [{table.mask(focus): focus for focus in each} for each in foci]
     cells = {mask: focus for family in families for mask, focus in family.items()}

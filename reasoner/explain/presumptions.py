@@ -12,7 +12,7 @@ from kb.printer import show
 from kb.problem import is_strict, literals_of
 from kb.syntax import Group, Rule, variables
 from reasoner.answer import Citation
-from reasoner.linear.system import set_bits
+from reasoner.linear.bits import set_bits
 from reasoner.minimal import shrink
 from reasoner.modes.ds import Combination
 from reasoner.modes.inherit import Inheritance

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import random
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from math import prod
@@ -22,7 +23,11 @@ class TooWide(Exception):
 class Cliques:
     """`members[v]` are the variable v and its neighbours when it was eliminated, in that order of v."""
 
-    def __init__(self, scopes: Iterable[Collection[int]], sizes: Mapping[int, int], most_cells: int, deadline: Deadline):
+    def __init__(
+        self, scopes: Iterable[Collection[int]], sizes: Mapping[int, int], most_cells: float, deadline: Deadline, seed: int = 0
+    ) -> None:
+        """A `seed` other than 0 shakes up the choices, which often finds a better order."""
+        shake = random.Random(seed).random if seed else int
         near: dict[int, set[int]] = defaultdict(set)
         for scope in scopes:
             for variable in scope:
@@ -30,12 +35,13 @@ class Cliques:
         for variable, others in near.items():
             others.discard(variable)
 
-        def rank(variable: int) -> tuple[int, int, int]:
+        def rank(variable: int) -> tuple[float, int, int]:
             others = near[variable]
             present = sum([len(near[other] & others) for other in others]) if len(others) <= COUNTED_DEGREE else 0
-            return len(others) * (len(others) - 1) - present, len(others), variable
+            return (len(others) * (len(others) - 1) - present) * (1 + shake() / 4), len(others), variable
 
         self.members: dict[int, frozenset[int]] = {}
+        self.cells = 0
         ranks = {variable: rank(variable) for variable in near}
         queue = sorted(ranks.values())
         while queue:
@@ -46,12 +52,13 @@ class Cliques:
             del ranks[variable]
             others = near[variable]
             clique = self.members[variable] = frozenset([variable, *others])
-            if prod([sizes.get(member, 2) for member in clique]) > most_cells:
+            if (cells := prod([sizes.get(member, 2) for member in clique])) > most_cells:
                 raise TooWide(len(clique))
+            self.cells += cells
             for other in others:
                 near[other] |= others
                 near[other] -= {other, variable}
-            for other in others:
+            for other in others.union(*[near[each] for each in others]) if seed else others:
                 ranks[other] = rank(other)
                 heapq.heappush(queue, ranks[other])
         self.order = {variable: at for at, variable in enumerate(self.members)}

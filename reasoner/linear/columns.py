@@ -7,29 +7,34 @@ the rows that attains it. Whenever that fails, the exact master settles the matt
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property, partial
 
 import numpy as np
 
 from kb.circuit import Circuit
+from reasoner.linear.bits import unpack
 from reasoner.linear.fitting import fit
 from reasoner.linear.floats import Array
 from reasoner.linear.market import Market
 from reasoner.linear.master import generate
 from reasoner.linear.nearness import Nearness
-from reasoner.linear.path import Estimate, follow_path
-from reasoner.linear.pricing import cheapest_world
+from reasoner.linear.path import follow_path
+from reasoner.linear.pricing import cheap_worlds
 from reasoner.linear.program import ratio
 from reasoner.linear.rounding import exact_mixture
 from reasoner.linear.system import Distribution, Optimum, System
+from reasoner.outcome import ZERO
 from reasoner.workspace import Workspace
 
-CROWD = 1024
+CROWD = 1024  # worlds
+LOCAL_ATOMS = 12  # a query over more has no neighbourhood to speak of
+NEAR = 1e-8
+COMPLETIONS = 4
 
 Least = Callable[[System, int, int, Workspace], Optimum]
+NO_BOUND = Optimum(ZERO, frozenset(), lambda: Distribution([], {}))
 
 
 class ColumnGeneration:
@@ -45,57 +50,65 @@ class ColumnGeneration:
         return Nearness(self._system.circuit, events, self._workspace.deadline)
 
     def minimise(self, circuit: Circuit, target: int, given: int) -> Optimum:
+        """`target` implies `given`."""
         system, workspace = self._system, self._workspace
-
-        def outer_bound(chosen: Sequence[int]) -> Optimum:
-            found = self._least(System(circuit, [system.constraints[at] for at in chosen]), target, given, workspace)
-            return replace(found, support=frozenset(chosen[at] for at in found.support))
-
-        market = Market(system, circuit, target, given, workspace.deadline)
-        worlds = self._first_worlds(market)
-        if worlds is None:
-            return Optimum(None, frozenset(system.certain), lambda: Distribution([], {}))
-        if len(system.rows) > workspace.neighbourhood and workspace.solver != "z3":
-            outer = outer_bound(self._nearness.order(circuit.atoms([target, given]))[: workspace.neighbourhood])
-            if outer.value is None:
+        market, outer = Market(system, list(system.rows), circuit, target, given, workspace.deadline), NO_BOUND
+        if not (first := cheap_worlds(circuit, market.certain, {given: -1}, 0, workspace)):
+            return replace(NO_BOUND, value=None, support=frozenset(system.certain))
+        worlds = market.space.scatter(market.space.batch(first[:1]), 20)
+        if len(system.rows) <= workspace.neighbourhood // 2 or workspace.solver == "z3" or market.mostly_rare:
+            return self._exact(market, worlds, outer)
+        if (outer := self._local_bound(circuit, target, given)).value is None:
+            return outer
+        binding = [at for at, origin in enumerate(market.origins) if origin in outer.support]
+        crowd = fit(market, self._fitted(market, worlds), float(outer.value), binding)
+        estimate = follow_path(market, np.hstack([worlds, crowd]), float(outer.value), workspace.deadline)
+        if estimate is None:
+            return self._exact(market, worlds, outer)
+        worlds = np.hstack([worlds, estimate.worlds])
+        if estimate.value > outer.value + NEAR and len(estimate.binding) < len(system.rows):
+            chosen = [market.origins[at] for at in estimate.binding]
+            part = Market(system, chosen, circuit, target, given, workspace.deadline)
+            seen = [market.space.atoms.index(atom) for atom in part.space.atoms]
+            if (outer := self._exact(part, worlds[seen], NO_BOUND)).value is None:
                 return outer
-            binding = [at for at, origin in enumerate(market.origins) if origin in outer.support]
-            worlds = np.hstack([worlds, fit(market, self._fitted(market, worlds), float(outer.value), binding)])
-            if estimate := follow_path(market, worlds, float(outer.value), workspace.deadline):
-                if estimate.value > outer.value + 1e-7 and len(estimate.binding) < len(system.rows):
-                    outer = outer_bound([*(market.origins[at] for at in estimate.binding), *system.certain])
-                if outer.value is None:
-                    return outer
-                if witness := self._attaining(market, estimate, outer.value):
-                    return replace(outer, witness=lambda: witness)
-                worlds = np.hstack([worlds[:, :1], estimate.worlds])
-        value, binding, weights, worlds = generate(market, worlds[:, : 3 * market.normal + 20], workspace)
-        support = frozenset([*(market.origins[at] for at in binding), *system.certain])
-        return Optimum(ratio(value), support, lambda: Distribution(weights, market.space.masks(worlds)))
+        close = abs(estimate.value - outer.value) <= NEAR
+        if close and (weights := exact_mixture(market, estimate, outer.value, workspace.deadline)):
+            return Optimum(outer.value, outer.support, partial(market.distribution, weights, estimate.worlds))
+        return self._exact(market, np.hstack([worlds, _completed(market, outer.witness(), worlds)]), outer)
 
-    def _attaining(self, market: Market, estimate: Estimate, value: Fraction) -> Distribution | None:
-        if abs(estimate.value - value) > 1e-7:
-            return None
-        weights = exact_mixture(market, estimate, value, self._workspace.deadline)
-        return Distribution(weights, market.space.masks(estimate.worlds)) if weights else None
+    def _local_bound(self, circuit: Circuit, target: int, given: int) -> Optimum:
+        system, workspace, atoms = self._system, self._workspace, circuit.atoms([target, given])
+        if len(atoms) > LOCAL_ATOMS:
+            return NO_BOUND
+        chosen = self._nearness.order(atoms)[: min(workspace.neighbourhood, len(system.rows) // 2)]
+        found = self._least(System(circuit, [system.constraints[at] for at in chosen]), target, given, workspace)
+        return replace(found, support=frozenset(chosen[at] for at in found.support))
 
-    def _first_worlds(self, market: Market) -> Array | None:
-        """Allowed worlds of every kind, some of them with the condition true."""
-        space = market.space
-        given = space.events[market.events[market.normal, 0]]
-        world = cheapest_world(space.circuit, market.certain, {given: -1}, self._workspace)
-        if world is None:
-            return None
-        start = space.batch([world])
-        return np.hstack([start, space.descend(np.repeat(start, 19, 1), np.zeros(len(space.events)), [1])])
+    def _exact(self, market: Market, worlds: Array, outer: Optimum) -> Optimum:
+        value, binding, weights, worlds = generate(market, worlds, outer.value or ZERO, self._workspace)
+        support = frozenset([*(market.origins[at] for at in binding), *self._system.certain])
+        witness = partial(market.distribution, weights, worlds)
+        return Optimum(ratio(value), outer.support if value == outer.value else support, witness)
 
     def _fitted(self, market: Market, worlds: Array) -> Array:
         space, shared = market.space, len(self._system.circuit.nodes)
+        size = max(CROWD, 4 * int(market.equal.sum()))
         if not self._crowd:
-            size = max(CROWD, 4 * int(market.equal.sum()))
-            crowd = space.descend(np.repeat(worlds[:, :1], size, 1), np.zeros(len(space.events)), [1])
-            rows = zip(space.atoms, fit(market, crowd, None, ()), strict=True)
+            rows = zip(space.atoms, fit(market, space.scatter(worlds[:, :1], size), None, ()), strict=True)
             self._crowd = {atom: values for atom, values in rows if atom < shared}
-        size = len(next(iter(self._crowd.values())))
         coins = partial(space.random.integers, 2, size=size, dtype=np.uint8)
         return np.array([self._crowd[atom] if atom in self._crowd else coins() for atom in space.atoms])
+
+
+def _completed(market: Market, partial_solution: Distribution, pool: Array) -> Array:
+    """The worlds of a solution to some of the rows, filled out from the most similar worlds of a pool."""
+    space = market.space
+    known = [row for row, atom in enumerate(space.atoms) if atom in partial_solution.masks]
+    if not known:
+        return pool[:, :0]
+    values = unpack([partial_solution.masks[space.atoms[row]] for row in known], len(partial_solution.weights))
+    similar = np.argsort((0.5 - values).T @ (pool[known] - 0.5), axis=1)[:, :COMPLETIONS]
+    batch = pool[:, similar.ravel()]
+    batch[known] = np.repeat(values, similar.shape[1], axis=1)
+    return batch[:, space.allowed(batch)]  # type: ignore[no-any-return]

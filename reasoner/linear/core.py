@@ -99,6 +99,7 @@ class _Model:
         self.system, self._workspace = system, workspace
         self._optima = Recent(64)
         self._tree: TreeProgram | None = None
+        self._tree_nodes: Nodes = ()
         self._columns: ColumnGeneration | None = None
 
     def least(self, circuit: Circuit, target: int, given: int) -> Optimum:
@@ -110,27 +111,29 @@ class _Model:
         system, workspace = System(circuit, self.system.constraints), self._workspace
         if not system.rows and workspace.method is None:
             return _by_satisfiability(system, target, given, workspace)
-        goal = circuit.both(target, given), given
+        goal = target, given
         if self._tree and (optimum := self._on_known_tree(self._tree, circuit, goal)):
             return optimum
         if not self._columns and workspace.method != "columns":
-            scopes = [*(row.events for row in system.rows.values()), goal, (target,)]
+            scopes = [*(row.events for row in system.rows.values()), goal]
             budget = 1 << 22 if workspace.method else tree_budget(len(system.rows))
             try:
                 single = workspace.method == "worlds"
-                tree = junction_tree(circuit, system.certain.values(), scopes, budget, workspace.deadline, single)
+                tree = junction_tree(circuit, system.certain.values(), scopes, budget, workspace.deadline, single=single, pruned=True)
             except TooWide:
                 pass
             else:
-                self._tree = TreeProgram(system, tree, workspace)
+                self._tree, self._tree_nodes = TreeProgram(system, tree, workspace), circuit.freeze()
                 return self._tree.minimise(*goal)
         from reasoner.linear.columns import ColumnGeneration
 
         self._columns = self._columns or ColumnGeneration(self.system, workspace, least)
-        return self._columns.minimise(circuit, *goal)
+        return self._columns.minimise(circuit, circuit.both(target, given), given)
 
     def _on_known_tree(self, program: TreeProgram, circuit: Circuit, goal: tuple[int, int]) -> Optimum | None:
-        shared, tree = len(self.system.circuit.nodes), program.tree
+        shared, tree, known = len(self.system.circuit.nodes), program.tree, self._tree_nodes
+        while shared < min(len(known), len(circuit.nodes)) and known[shared] == circuit.nodes[shared]:
+            shared += 1
         cone = circuit.cone(goal)
         if any(node >= shared and circuit.nodes[node] is None for node in cone):
             return None

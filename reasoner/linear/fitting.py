@@ -13,13 +13,12 @@ import numpy as np
 
 from reasoner.linear.floats import Array
 from reasoner.linear.market import Market
-from reasoner.linear.worlds import Move, unpack
-import os
-E=lambda k,d: float(os.environ.get(k,d))
+from reasoner.linear.bits import unpack
+from reasoner.linear.worlds import Move
 
-MARGIN = E('MARGIN',0.008)  # by which an inequality should hold
-CLOSE_ENOUGH = E('CLOSE',0.003)
-MOST_SWEEPS = int(E('SW',30))
+MARGIN = 0.008  # by which an inequality should hold
+CLOSE_ENOUGH = 0.003
+MOST_SWEEPS = 30
 MOVED_AT_ONCE = 64
 
 
@@ -52,9 +51,8 @@ class _Fit:
                 if abs(self._misses(rows)).max(initial=0) > CLOSE_ENOUGH * self._count:
                     space.attempt(move, self._masks, self._count, partial(self._choose, rows, matrix, noise))
             losses.append(float((self._misses(slice(None)) ** 2).sum()))
-            if losses[-1] >= E('STALL',0.9) * losses[-2]:
+            if losses[-1] >= 0.9 * losses[-2]:
                 break
-        if E('V',0): print('fit',len(losses),['%.2g'%(l**.5/self._count) for l in losses], abs(self._misses(slice(None))).max()/self._count)
         return unpack([self._masks[atom] for atom in space.atoms], self._count)
 
     def _misses(self, rows: Array | slice) -> Array:

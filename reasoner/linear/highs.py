@@ -20,6 +20,8 @@ from reasoner.linear.program import LinearProgram, Solution
 
 BASIC, AT_BOUND = highspy.HighsBasisStatus.kBasic, highspy.HighsBasisStatus.kLower
 LARGEST = 30  # magnified bounds and costs are cut off at this power of two
+MOST_BOOST = 14
+INTERIOR_FROM = 5000  # columns from which the interior-point method, with crossover, beats the simplex
 OPTIONS = {
     "output_flag": False,
     "small_matrix_value": 1e-12,
@@ -35,10 +37,12 @@ class Highs:
         self._program, self._deadline = program, deadline
         rows = float_rows(program.rows, shifts)
         self._shifts = rows.shifts
-        self._model = self._new_model(options)
+        # Small coefficients make small values, so all are magnified to keep them clear of the tolerances.
+        self._boost = min(MOST_BOOST, -int(np.log2(abs(rows.values[rows.values != 0]).min(initial=1))))
+        self._model = self._new_model({"solver": "ipm"} | options if program.width >= INTERIOR_FROM else options)
         cost, lower, upper = np.zeros(program.width), np.zeros(len(program.rows)), np.full(len(program.rows), np.inf)
         cost[list(program.cost)] = [shifted(value, 0) for value in program.cost.values()]
-        lower[list(program.rhs)] = [shifted(value, rows.shifts[at]) for at, value in program.rhs.items()]
+        lower[list(program.rhs)] = [shifted(value, rows.shifts[at] - self._boost) for at, value in program.rhs.items()]
         upper[list(program.equal)] = lower[list(program.equal)]
         _fill(self._model, cost, rows, lower, upper)
 
@@ -50,11 +54,11 @@ class Highs:
         bounds = np.zeros(count), np.full(count, np.inf)
         self._model.addCols(count, np.array(costs, float), *bounds, len(rows), starts, rows, np.array(values))
 
-    def estimate(self) -> tuple[Array, Array]:
-        """Floating-point values, and multipliers for the rows as they were scaled."""
+    def estimate(self) -> tuple[float, Array, Array]:
+        """In floating point: the optimum, values in proportion to the columns', and multipliers for the rows as they were scaled."""
         self._run(self._model)
         solution = self._model.getSolution()
-        return np.array(solution.col_value), np.array(solution.row_dual)
+        return self._model.getObjectiveValue() / 2**self._boost, np.array(solution.col_value), np.array(solution.row_dual)
 
     def solve(self) -> Solution:
         self._run(self._model)
@@ -70,7 +74,8 @@ class Highs:
         model, deadline = highspy.Highs(), self._deadline
         for name, value in {**OPTIONS, **options}.items():
             model.setOptionValue(name, value)
-        model.cbSimplexInterrupt += lambda event: event.interrupt() if not deadline.remaining else None
+        for callback in (model.cbSimplexInterrupt, model.cbIpmInterrupt):
+            callback.subscribe(lambda event: event.interrupt() if not deadline.remaining else None)
         return model
 
     def _run(self, model: Any) -> None:
@@ -80,6 +85,7 @@ class Highs:
         self._deadline.check()
         if not model.getBasis().valid:  # presolve was misled by rounding
             model.setOptionValue("presolve", "off")
+            model.setOptionValue("solver", "simplex")
             model.run()
             self._deadline.check()
 

@@ -3,37 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
 from kb.circuit import Circuit
 from kb.deadline import Deadline
 from reasoner.linear.floats import Array, row_shift, shifted
-from reasoner.linear.system import System
+from reasoner.linear.system import Distribution, System
 from reasoner.linear.worlds import Space
 
-HEAT = 0.3  # of the first sweep, against a typical cost
+TRIES = 512
+RARE = 1e-3
+COOL = 0.06  # of the last sweep, against the first
+MOST_SWEEPS = 4
+HEAT = 0.5  # of the first sweep, against a typical cost
 
 
 class Market:
-    """The system's rows come first, then `normal`, which is y(given), and `objective`, which is y(target)."""
+    """The system's rows in `origins` come first, then `normal`, which is y(given), and `objective`, which is y(target)."""
 
-    def __init__(self, system: System, circuit: Circuit, target: int, given: int, deadline: Deadline) -> None:
+    def __init__(self, system: System, origins: list[int], circuit: Circuit, target: int, given: int, deadline: Deadline):
         self.certain = list(system.certain.values())
-        self.origins = list(system.rows)
+        self.origins, rows = origins, [system.rows[index] for index in origins]
         self.normal, self.objective = len(self.origins), len(self.origins) + 1
-        self.equal = np.array([*(row.equal for row in system.rows.values()), True])
+        self.equal = np.array([*(row.equal for row in rows), True])
         numbers: dict[int, int] = {}
         self.terms: list[dict[int, int]] = []  # coefficients, by the number of the event
-        for events, coefficients, *_ in [*system.rows.values(), ((given,), (1,)), ((target,), (1,))]:
+        for events, coefficients, *_ in [*rows, ((given,), (1,)), ((target,), (1,))]:
             terms: dict[int, int] = {}
             for event, coefficient in zip(events, coefficients, strict=True):
                 number = numbers.setdefault(event, len(numbers))
                 terms[number] = terms.get(number, 0) + coefficient
             self.terms.append(terms)
         self.space = Space(circuit, self.certain, list(numbers), deadline)
+        self._sweeps = 1  # of annealing; more while bargains are scarce
         self.shifts = [row_shift(terms.values()) for terms in self.terms]
-        shape = len(self.terms), max(map(len, self.terms))
+        shape = len(self.terms), max(2, *map(len, self.terms))
         self.events, self.coefficients, self._integers = np.zeros(shape, int), np.zeros(shape), np.zeros(shape, object)
         for index, terms in enumerate(self.terms):
             self.events[index, : len(terms)] = list(terms)
@@ -41,6 +47,12 @@ class Market:
             self.coefficients[index, : len(terms)] = [shifted(value, self.shifts[index]) for value in terms.values()]
         if abs(self._integers).sum(1).max() < 1 << 62:
             self._integers = self._integers.astype(np.int64)
+
+    @property
+    def mostly_rare(self) -> bool:
+        """Whether most rows are about probabilities too near 0 or 1 for a crowd of worlds to show."""
+        sizes = np.sort(abs(self.coefficients[: self.normal]), axis=1)
+        return bool(np.median(sizes[:, -2] / sizes[:, -1].clip(1e-300)) < RARE)
 
     def floats(self, rows: Sequence[int] | Array, truth: Array) -> Array:
         """What each world adds to each of these rows, as scaled."""
@@ -56,6 +68,17 @@ class Market:
             result += chosen[:, term, None] * truth[events[:, term]]
         return result  # type: ignore[no-any-return]
 
+    def distribution(self, weights: Sequence[Fraction], worlds: Array) -> Distribution:
+        return Distribution(weights, self.space.masks(worlds))
+
+    def typical(self) -> Array:
+        """For each row, what a world most likely adds to it: 0 unless the row has no condition."""
+        sizes = abs(self._integers[:-1])
+        smallest = np.where(sizes, sizes, sizes.max() + 1).argmin(1)[:, None]
+        values = np.take_along_axis(self._integers[:-1], smallest, 1)[:, 0]
+        conditional = [self.space.events[a] != -self.space.events[b] for a, b, *_ in self.events[:-1].tolist()]
+        return np.where(conditional, 0, values)
+
     def activity(self, weights: Array) -> Array:
         """The value of every row, from the weight of each event."""
         return (self.coefficients * weights[self.events]).sum(1)  # type: ignore[no-any-return]
@@ -66,13 +89,22 @@ class Market:
         spent = -prices[:, None] * self.coefficients[rows]
         return np.bincount(self.events[rows].ravel(), spent.ravel(), len(self.space.events))
 
-    def bargains(self, costs: Array, starts: Array, tries: int, most: int, margin: float) -> tuple[Array, Array]:
-        """Up to `most` distinct worlds that cost less than -margin, cheapest first, and their costs."""
-        space = self.space
-        batch = starts[:, space.random.integers(starts.shape[1], size=tries)]
-        typical = float(np.median(abs(costs[abs(costs) > margin]))) if abs(costs).max() > margin else 0.0
-        batch = space.descend(batch, costs, [HEAT * typical, margin / 100, margin / 100])
+    def bargains(self, costs: Array, worlds: Array, weights: Array, most: int, margin: float) -> tuple[Array, Array]:
+        """Up to `most` distinct worlds that cost less than -margin, and their costs. The search starts from a solution."""
+        space, chances = self.space, weights / weights.sum()
+        starts = worlds[:, space.random.choice(len(weights), TRIES, p=0.75 * chances + 0.25 / len(weights))]
+        # Among equally cheap worlds prefer those like the solution's, which are of more use beside them.
+        shares = (space.truth(worlds) @ chances).clip(1e-4, 1 - 1e-4)
+        guided = costs + margin / 100 * np.log((1 - shares) / shares) / 2
+        sizes = abs(costs[abs(costs) > margin])
+        heat = HEAT * space.random.choice(sizes, TRIES) if len(sizes) else 0
+        if space.is_deep:
+            starts = np.where(np.arange(TRIES) % 2, starts, leaps := space.leap(starts, guided))
+        cooling = [heat * COOL ** (sweep / self._sweeps) for sweep in range(self._sweeps)]
+        batch = space.descend(starts, guided, [*cooling, margin / 100, margin / 100])
+        batch = np.hstack([leaps, batch]) if space.is_deep else batch
         prices = costs @ space.truth(batch)
         distinct = {column.tobytes(): at for at, column in enumerate(np.packbits(batch, axis=0).T.copy())}
         order = sorted((at for at in distinct.values() if prices[at] < -margin), key=prices.__getitem__)[:most]
+        self._sweeps = min(self._sweeps + 1, MOST_SWEEPS) if 2 * len(order) < most else max(self._sweeps - 1, 1)
         return batch[:, order], prices[order]

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +12,12 @@ from kb.numbers import Number, common_scale
 from reasoner.linear.floats import Array
 from reasoner.linear.highs import Highs
 from reasoner.linear.market import Market
-from reasoner.linear.pricing import cheapest_world
+from reasoner.linear.pricing import cheap_worlds
 from reasoner.linear.program import LinearProgram, Solution, solve
 from reasoner.workspace import Workspace
 
 # At first a row may be broken at this price, which steers the search while no solution is known.
 PENALTY = 256
-NEW_COLUMNS = 40
 
 
 class Result(NamedTuple):
@@ -29,17 +27,19 @@ class Result(NamedTuple):
     worlds: Array
 
 
-def generate(market: Market, start: Array, workspace: Workspace) -> Result:
-    """The exact optimum, starting from a batch of worlds."""
-    lenient = _Master(market, workspace, elastic=True)
-    result = lenient.optimise(start) or _Master(market, workspace, elastic=False).optimise(lenient.worlds)
+def generate(market: Market, start: Array, outer: Fraction, workspace: Workspace) -> Result:
+    """The exact optimum, from a batch of worlds. `outer` is a proved lower bound, so reaching it needs no pricing."""
+    lenient = _Master(market, start, workspace, elastic=True)
+    result = lenient.optimise(outer) or _Master(market, lenient.worlds, workspace, elastic=False).optimise(outer)
     assert result
     return result
 
 
 class _Master:
-    def __init__(self, market: Market, workspace: Workspace, elastic: bool) -> None:
-        self._market, self._rows, self._workspace = market, list(range(market.objective)), workspace
+    """A world's column holds only how it differs from a typical world; one more column adds that world for all."""
+
+    def __init__(self, market: Market, start: Array, workspace: Workspace, elastic: bool) -> None:
+        self._market, self._rows, self._workspace = market, np.arange(market.objective), workspace
         self._program = program = LinearProgram()
         for index in range(market.normal):
             signs = ((1, -1) if market.equal[index] else (1,)) if elastic else ()
@@ -47,63 +47,71 @@ class _Master:
             program.add_row({program.add_column(PENALTY): sign * unit for sign in signs}, bool(market.equal[index]))
         self._elastic = program.width
         program.normalise({})
+        self._typical, whole = market.typical(), program.add_column()
+        for index in np.flatnonzero(self._typical).tolist():
+            program.rows[index][whole] = int(self._typical[index])
+        program.add_row({whole: -1}, True)
         self._first = program.width
-        self._seen: set[tuple[int, ...]] = set()
-        self.worlds = np.zeros((len(market.space.atoms), 0), np.uint8)
-        self._highs = Highs(program, workspace.deadline, market.shifts[:-1], presolve="off", simplex_strategy=4)
+        self._seen: set[tuple[Any, ...]] = set()
+        self.worlds = start[:, :0]
+        self._highs = Highs(program, workspace.deadline, [*market.shifts[:-1], 0], presolve="off", simplex_strategy=4)
+        self._add(start)
 
-    def optimise(self, start: Array) -> Result | None:
+    def optimise(self, outer: Fraction) -> Result | None:
         """None if the optimum breaks a row."""
-        market, fresh = self._market, start
         while True:
-            self._add(fresh)
-            while self._add(self._improvements()):
+            while self._add(self._improvements(outer)):
                 pass
             solution = solve(self._program, self._workspace) if self._workspace.solver == "z3" else self._highs.solve()
+            if solution.value == outer and self._elastic <= min(solution.primal):
+                break
             if (fresh := self._exact_improvement(solution)) is None:
                 break
+            self._add(fresh)
         if solution.value <= 1 and any(column < self._elastic for column in solution.primal):
             return None
         used = [column for column in solution.primal if column >= self._first]
-        binding = [at for at in solution.dual if at != market.normal]
+        binding = [at for at in solution.dual if at < self._market.normal]
         worlds = self.worlds[:, [column - self._first for column in used]]
         return Result(solution.value, binding, [solution.primal[column] for column in used], worlds)
 
     def _add(self, batch: Array) -> bool:
         market, program = self._market, self._program
-        truth = market.space.truth(batch)
-        exact = market.exact(self._rows + [market.objective], truth)
+        if not batch.shape[1]:
+            return False
+        exact = market.exact(np.arange(market.objective + 1), market.space.truth(batch)).T
         chosen, columns, costs = [], [], []
-        for at, (*values, cost) in enumerate(exact.T.tolist()):
-            if (key := (*values, cost)) not in self._seen:
+        for at, (values, cost) in enumerate(zip(exact[:, :-1] - self._typical, exact[:, -1].tolist(), strict=True)):
+            rows = np.flatnonzero(values)
+            column = dict(zip(rows.tolist(), values[rows].tolist(), strict=True)) | {market.objective: 1}
+            if (key := (*column, *column.values(), cost)) not in self._seen:
                 self._seen.add(key)
                 number = program.add_column(cost)
-                columns.append({row: value for row, value in enumerate(values) if value})
-                for row, value in columns[-1].items():
+                for row, value in column.items():
                     program.rows[row][number] = value
                 chosen.append(at)
+                columns.append(column)
                 costs.append(cost)
         self._highs.add_columns(columns, costs)
         self.worlds = np.hstack([self.worlds, batch[:, chosen]])
         return bool(chosen)
 
-    def _improvements(self) -> Array:
+    def _improvements(self, outer: Fraction) -> Array:
         market = self._market
-        values, prices = self._highs.estimate()
+        value, values, prices = self._highs.estimate()
+        if value < outer + 1e-13 and not values[: self._elastic].any():
+            return self.worlds[:, :0]
         used = np.flatnonzero(values[self._first :] > 0)
-        starts = self.worlds[:, used if len(used) else slice(None)]
-        found, _ = market.bargains(market.costs(self._rows, prices), starts, 256, NEW_COLUMNS, 1e-9)
-        return found
+        worlds, weights = (self.worlds[:, used], values[self._first + used]) if len(used) else (self.worlds, np.ones(self.worlds.shape[1]))
+        return market.bargains(market.costs(self._rows, prices[:-1]), worlds, weights, 20 + market.normal // 2, 1e-8)[0]
 
     def _exact_improvement(self, solution: Solution) -> Array | None:
         market = self._market
         costs: dict[int, Number] = defaultdict(int, market.terms[market.objective])
         for at, price in solution.dual.items():
-            for event, coefficient in market.terms[at].items():
+            for event, coefficient in market.terms[at].items() if at < market.objective else ():
                 costs[event] -= price * coefficient
-        whole: Mapping[int, int] = dict(zip(costs, common_scale(costs.values())[0], strict=True))
-        space = market.space
-        by_literal = {space.events[event]: cost for event, cost in whole.items() if cost}
-        world = space.batch([cheapest_world(space.circuit, market.certain, by_literal, self._workspace) or ()])
-        holds = space.truth(world)[:, 0]
-        return world if sum(cost for event, cost in whole.items() if holds[event]) < 0 else None
+        space, scaled = market.space, zip(costs, common_scale(costs.values())[0], strict=True)
+        by_event = {space.events[event]: cost for event, cost in scaled if cost}
+        worlds = cheap_worlds(space.circuit, market.certain, by_event, 0, self._workspace)
+        return space.batch(worlds) if worlds else None

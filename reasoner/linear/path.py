@@ -17,10 +17,9 @@ from reasoner.linear.floats import Array
 from reasoner.linear.interior import Point, step
 from reasoner.linear.market import Market
 from reasoner.linear.program import COST_OF_GIVING_UP
-from reasoner.linear.fitting import E
 
-PENALTY = E('PEN',300.0)  # for breaking a row by 1
-WATCHED_WITHIN = E('WATCH',0.002)
+PENALTY = 300.0  # for breaking a row by 1
+WATCHED_WITHIN = 0.002
 FINAL_GAP = 1e-9
 MOST_ROUNDS = 300
 BLOCK = 64
@@ -55,7 +54,7 @@ class _Path:
         count = worlds.shape[1]
         weights = np.full(count, 1 / max(1, self._truth[market.events[market.normal, 0]].sum()))
         self._rows, self._floor = np.zeros(0, int), 0.0
-        self._point = Point(weights, np.zeros(0), np.full(count, E('S0',1.0) / weights.sum()))
+        self._point = Point(weights, np.zeros(0), np.full(count, 1.0 / weights.sum()))
         self._watch(np.flatnonzero(market.equal | self._endangered(WATCHED_WITHIN)))
 
     @property
@@ -101,7 +100,6 @@ class _Path:
         self._value = float(cost @ x)
         settled = gap < FINAL_GAP and abs(self._rhs - self.times(x)).max() < FINAL_GAP
         self._floor = FINAL_GAP / 10
-        if E('V',0): print(len(self._rows),count,'val %.9f dual %.9f gap %.2g'%(self._value,prices@self._rhs,gap))
         if max(prices @ self._rhs, self._value - 3 * gap) <= outer + 10 * FINAL_GAP:  # these worlds may yet be enough
             return settled
         return not self._price() and settled
@@ -109,9 +107,8 @@ class _Path:
     def _price(self) -> bool:
         market, (x, prices, reduced), gap, count = self._market, self._point, self._point.gap, self._count
         weight, height = x[:count].sum(), len(self._rows)
-        starts = self._worlds[:, market.space.random.choice(count, 512, p=x[:count] / weight)]
         margin = max(FINAL_GAP, gap / 100) / weight
-        fresh, costs = market.bargains(market.costs(self._rows, prices), starts, 512, height // 2 + 50, margin)
+        fresh, costs = market.bargains(market.costs(self._rows, prices), self._worlds, x[:count], height // 2 + 50, margin)
         if not len(costs):
             return False
         # Stay as far from the boundary as the new worlds show the multipliers to be from the truth.

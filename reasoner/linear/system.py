@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kb.circuit import FALSE, Circuit
 from kb.numbers import Number, common_scale, total
+from reasoner.linear.bits import set_bits
 
 if TYPE_CHECKING:
     from reasoner.linear.autarky import Reducer
@@ -114,7 +115,3 @@ class Optimum:
     support: frozenset[int]
     witness: Callable[[], Distribution]
     glimpse: Callable[[], Distribution] | None = None
-
-
-def set_bits(mask: int) -> list[int]:
-    return [at for at, digit in enumerate(bin(mask)[:1:-1]) if digit == "1"]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import prod
+from typing import Any
 
 from kb.circuit import Circuit
-from reasoner.linear.system import set_bits
+from reasoner.linear.bits import pack, set_bits, unpack
 
-CACHED_SIZE = 256  # small tables repeat the same few patterns
+SMALL = 256  # such tables repeat a few patterns, which are cached; larger ones are worth loading numpy for
 
 
 class Table:
@@ -34,22 +35,36 @@ class Table:
         return self._circuit.evaluate(event, self._masks, self.everywhere) & self.allowed
 
     def cells(self) -> Sequence[int]:
-        return _bits(self.allowed)
+        return set_bits(self.allowed)
 
     def ranks(self, event: int) -> Sequence[int]:
         """The places, among the allowed cells, of those where the event holds."""
-        return (_ranks if self.size <= CACHED_SIZE else _ranks.__wrapped__)(self.mask(event), self.allowed)
+        if self.size <= SMALL:
+            return _ranks(self.mask(event), self.allowed)
+        holds, allowed = unpack([self.mask(event), self.allowed], self.size)
+        return holds[allowed == 1].nonzero()[0].tolist()  # type: ignore[no-any-return]
 
     def keys(self, separator: Sequence[int]) -> Sequence[int]:
         """For each allowed cell, a number for its assignment of the separator."""
         positions = tuple([self.variables.index(variable) for variable in separator])
-        return (_keys if self.size <= CACHED_SIZE else _keys.__wrapped__)(self.sizes, positions, self.allowed)
+        if self.size <= SMALL:
+            return _keys(self.sizes, positions, self.allowed)
+        return _key(self._cell_array(), self.sizes, positions).tolist()  # type: ignore[no-any-return]
 
-    def restrict(self, separator: Sequence[int], keys: Container[int]) -> None:
-        digits = ["0"] * self.size
-        for cell, key in zip(self.cells(), self.keys(separator), strict=True):
-            digits[cell] = "01"[key in keys]
-        self.allowed = int("".join(digits[::-1]), 2)
+    def restrict(self, separator: Sequence[int], keys: Sequence[int]) -> None:
+        """Allow only the cells with these keys."""
+        if self.size <= SMALL:
+            wanted = set(keys)
+            self.allowed = sum([1 << at for at, key in zip(self.cells(), self.keys(separator), strict=True) if key in wanted])
+            return
+        import numpy as np
+
+        cells, flags = self._cell_array(), np.zeros(self.size, bool)
+        flags[cells] = np.isin(_key(cells, self.sizes, [self.variables.index(each) for each in separator]), keys)
+        self.allowed = pack(flags)
+
+    def _cell_array(self) -> Any:
+        return unpack([self.allowed], self.size)[0].nonzero()[0]
 
     def true_nodes(self, cell: int) -> list[int]:
         nodes = []
@@ -70,22 +85,19 @@ def _first_value(sizes: tuple[int, ...], position: int) -> tuple[int, int]:
     return mask & ((1 << size) - 1), stride
 
 
-def _bits(mask: int) -> Sequence[int]:
-    return range(mask.bit_length()) if not mask & (mask + 1) else set_bits(mask)
-
-
 @lru_cache(maxsize=4096)
 def _ranks(mask: int, allowed: int) -> Sequence[int]:
-    if not allowed & (allowed + 1):
-        return set_bits(mask)
-    digits = bin(mask)[:1:-1].ljust(allowed.bit_length(), "0")
-    return [rank for rank, cell in enumerate(set_bits(allowed)) if digits[cell] == "1"]
+    return [rank for rank, cell in enumerate(set_bits(allowed)) if mask >> cell & 1]
 
 
 @lru_cache(maxsize=4096)
 def _keys(sizes: tuple[int, ...], positions: tuple[int, ...], allowed: int) -> Sequence[int]:
-    keys = [0]
-    for position, size in enumerate(sizes):
-        stride = prod(sizes[at] for at in positions[: positions.index(position)]) if position in positions else 0
-        keys = [key + value * stride for value in range(size) for key in keys] if stride else keys * size
-    return [keys[cell] for cell in set_bits(allowed)] if allowed.bit_count() < len(keys) else keys
+    return [_key(cell, sizes, positions) for cell in set_bits(allowed)]
+
+
+def _key(cell: Any, sizes: Sequence[int], positions: Sequence[int]) -> Any:
+    """For one cell, or an array of them."""
+    key = cell * 0
+    for position in reversed(positions):
+        key = key * sizes[position] + cell // prod(sizes[:position]) % sizes[position]
+    return key

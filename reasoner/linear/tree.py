@@ -28,7 +28,6 @@ FIRST_WINDOW = 12  # tables
 class TreeProgram:
     def __init__(self, system: System, tree: JunctionTree, workspace: Workspace) -> None:
         self.tree, self._system, self._workspace = tree, system, workspace
-        tree.prune(workspace.deadline)
         self.offsets = list(accumulate((table.allowed.bit_count() for table in tree.tables), initial=0))
         self.housed: list[list[int]] = [[] for _ in tree.tables]
         self._neighbours: list[list[int]] = [[] for _ in tree.tables]
@@ -42,10 +41,10 @@ class TreeProgram:
     def minimise(self, target: int, given: int) -> Optimum:
         home = self.tree.home([target, given])
         nearest = reachable([home], self._neighbours.__getitem__)
-        for window in self._windows(nearest):
+        for window in self._windows(nearest, target, given):
             program, origins, starts = self.program(window)
             columns = partial(self._columns, home, starts[home])
-            program.cost.update(dict.fromkeys(columns(target), 1))
+            program.cost.update(dict.fromkeys(sorted(set(columns(target)) & set(columns(given))), 1))
             program.normalise(dict.fromkeys(columns(given), 1))
             outer = solve(program, self._workspace)
             support = frozenset([*(origins[at] for at in outer.dual if at in origins), *self._system.certain])
@@ -57,9 +56,10 @@ class TreeProgram:
                 return Optimum(ratio(outer.value), support, *builders)
         raise AssertionError("the last window is the whole tree")
 
-    def _windows(self, nearest: list[int]) -> Iterator[list[int]]:
-        size = FIRST_WINDOW
-        while self.offsets[-1] >= WINDOWS_FROM and size * 5 < len(nearest) and self._workspace.solver != "z3":
+    def _windows(self, nearest: list[int], *goal: int) -> Iterator[list[int]]:
+        size = max(FIRST_WINDOW, 2 * len(self.tree.circuit.atoms(goal)))
+        worthwhile = self.offsets[-1] >= WINDOWS_FROM and self._workspace.solver != "z3"
+        while worthwhile and size * 5 < len(nearest):
             yield nearest[:size]
             if not self.interior:
                 break

@@ -9,24 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.circuit import Circuit
+from kb.circuit import TRUE, Circuit
 from kb.deadline import Deadline
 from kb.graphs import reachable
+from reasoner.linear.bits import pack, unpack
 from reasoner.linear.floats import Array
+from reasoner.linear.justifying import Justifier
 from reasoner.linear.system import ExactlyOne
 
+SHALLOW = 3  # layers that single flips cross well
 TRIED_MEMBERS = 12  # of a large group, in one sweep
-
-
-def pack(flags: Array) -> int:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
-
-
-def unpack(masks: Iterable[int], count: int) -> Array:
-    """A row of 0 and 1 for each mask."""
-    length = max(1, (count + 7) // 8)
-    data = np.frombuffer(b"".join([mask.to_bytes(length, "little") for mask in masks]), np.uint8)
-    return np.unpackbits(data.reshape(-1, length), axis=1, count=count, bitorder="little")
 
 
 class Move(NamedTuple):
@@ -59,10 +51,13 @@ class Space:
                 self._required += circuit.exactly_one(members)
         self._cone = circuit.cone([*events, *self._required, *grouped])
         self.atoms = [node for node in self._cone if circuit.nodes[node] is None]
-        readers = defaultdict(list)
+        self._rows = {atom: row for row, atom in enumerate(self.atoms)}
+        readers, self._depths = defaultdict(list), dict[int, int]()
         for node in self._cone:
+            self._depths[node] = 1 + max((self._depths[abs(each)] for each in circuit.nodes[node] or ()), default=0)
             for literal in circuit.nodes[node] or ():
                 readers[abs(literal)].append(node)
+        self.is_deep = any(self._depths[abs(event)] > SHALLOW for event in events)
         numbers, required = defaultdict(list), {abs(literal) for literal in self._required}
         for number, event in enumerate(events):
             numbers[abs(event)].append(number)
@@ -116,19 +111,52 @@ class Space:
             for node, mask in trial.items():
                 masks[node] ^= (masks[node] ^ mask) & accepted
 
-    def descend(self, batch: Array, costs: Array, temperatures: Iterable[float]) -> Array:
-        """One sweep of Gibbs sampling for each temperature, where `costs` are those of the events."""
+    def descend(self, batch: Array, costs: Array, temperatures: Iterable[Array | float]) -> Array:
+        """One sweep of Gibbs sampling at each temperature, which may differ from world to world."""
         count, masks = batch.shape[1], self.values(batch)
+        noise = self.random.logistic(size=2 * count)
 
-        def cheaper(prices: Array, noise: Array, effects: Array) -> Array:
+        def cheaper(prices: Array, temperature: Array | float, effects: Array) -> Array:
             offset = self.random.integers(count)
-            return prices @ effects < noise[offset : offset + count]  # type: ignore[no-any-return]
+            return prices @ effects < temperature * noise[offset : offset + count]  # type: ignore[no-any-return]
 
         for temperature in temperatures:
-            noise = temperature * self.random.logistic(size=2 * count)
             for move in self.moves:
-                self.attempt(move, masks, count, partial(cheaper, costs[move.events], noise))
+                self.attempt(move, masks, count, partial(cheaper, costs[move.events], temperature))
         return unpack([masks[atom] for atom in self.atoms], count)
+
+    def scatter(self, world: Array, count: int) -> Array:
+        """This allowed world, and others at random."""
+        return np.hstack([world, self.descend(np.repeat(world, count - 1, 1), np.zeros(len(self.events)), [1])])
+
+    def allowed(self, batch: Array) -> Array:
+        """Which worlds of a batch satisfy the certain constraints."""
+        masks, count = self.masks(batch), batch.shape[1]
+        mask = everywhere = (1 << count) - 1
+        for literal in self._required:
+            mask &= self.circuit.evaluate(literal, masks, everywhere)
+        flags = unpack([mask], count)[0] == 1
+        for group in self._groups:
+            flags &= batch[[self._rows[atom] for atom in group]].sum(0) == 1
+        return flags  # type: ignore[no-any-return]
+
+    def leap(self, batch: Array, costs: Array) -> Array:
+        """In each world, make one event that is worth something true, if the result is allowed."""
+        by_literal: dict[int, float] = defaultdict(float)
+        for event, cost in zip(self.events, costs.tolist(), strict=True):
+            by_literal[event] += cost
+        worth = {x: by_literal.get(-x, 0) - by_literal.get(x, 0) for event in self.events for x in (event, -event)}
+        wanted = [literal for literal, value in worth.items() if value > 0 and abs(literal) != TRUE]
+        if not wanted:
+            return batch
+        justifier = Justifier(self.circuit, self._cone, by_literal, int(self.random.integers(1 << 30)))
+        # A deep event has many more ways to be true than a shallow one, so it gets more of the tries.
+        chances = np.array([worth[literal] * self._depths[abs(literal)] ** 3 for literal in wanted])
+        moved = batch.copy()
+        for world, at in enumerate(self.random.choice(len(wanted), batch.shape[1], p=chances / chances.sum())):
+            literals = justifier.literals(wanted[at], worth[wanted[at]])
+            moved[[self._rows[abs(each)] for each in literals], world] = [each > 0 for each in literals]
+        return np.where(self.allowed(moved), moved, batch)
 
     def _trials(self, atoms: tuple[int, ...], masks: Mapping[int, int], everywhere: int) -> Iterable[dict[int, int]]:
         if len(atoms) == 1:

@@ -40,7 +40,7 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     system, goal = theory.system, (theory.circuit.both(target, given), theory.circuit.both(-target, given))
     scopes = [*(row.events for row in system.rows.values()), goal]
     try:
-        tree = junction_tree(system.circuit, system.certain.values(), scopes, MOST_CELLS, workspace.deadline)
+        tree = junction_tree(system.circuit, system.certain.values(), scopes, MOST_CELLS, workspace.deadline, pruned=True)
     except TooWide as wide:
         limit = f"its limit is {MOST_CELLS:,} cells in all, as in four tables of width {WIDTH}"
         return Outcome(UNSUPPORTED, note=f"`maxent` needs tables of width {wide.width} or more here; {limit}")
@@ -81,6 +81,6 @@ def _drop_forced_zeros(program: TreeProgram, workspace: Workspace) -> bool:
         counting.add_row({column: -1}, False, -1)
     positive = solve_program(counting, workspace).primal if width else {}
     for at, table in enumerate(tables):
-        kept = {cell for column, cell in enumerate(table.cells(), starts[at]) if column in positive}
+        kept = [cell for column, cell in enumerate(table.cells(), starts[at]) if column in positive]
         table.restrict(table.variables, kept)
     return bool(positive)
