@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, product
 from math import prod
 from typing import Any
@@ -24,6 +25,12 @@ class Derivation:
     head: tuple[Term, ...]
     body: Body
     place: Place | None
+
+    @cached_property
+    def is_lookup(self) -> bool:
+        """Whether the rows are just those of one predicate."""
+        only = self.body[0] if len(self.body) == 1 else None
+        return type(only) is Atom and only.args == self.head == tuple(variables(self.head))
 
 
 def alternatives(formula: Formula, place: Place | None, whole: Callable[[Formula], bool] | None = None) -> list[Body]:

@@ -47,6 +47,8 @@ class Datalog:
         """The rows of a predicate, or of a lone clause, that match a pattern."""
         if isinstance(relation, tuple) and relation not in self._planner.rules:
             return self._facts.matching(relation, pattern)
+        if isinstance(relation, Derivation) and relation.is_lookup:
+            return self.solve(relation.body[0].predicate, pattern)  # type: ignore[union-attr]
         rows = self._answers.get((relation, pattern))
         if rows is None:
             with self._entered():

@@ -11,7 +11,7 @@ from typing import Any
 from kb import limits
 from kb.errors import InputError, Source
 from kb.numbers import Number, read_decimal, simplest
-from kb.syntax import ARITHMETIC, BINDING_POWER, BUILTINS, FALSE, TRUE, Atom, Formula, Op, Term, Var, is_op, negation
+from kb.syntax import ARITHMETIC, BINDING_POWER, BUILTINS, FALSE, TRUE, Atom, Constant, Formula, Op, Term, Var, is_op, negation
 from kb.tokens import Tokens
 
 SPELLINGS = {"\\==": "\\=", "!=": "\\="}
@@ -21,7 +21,7 @@ TIGHTEST = max(BINDING_POWER.values()) + 1
 
 
 def is_number(token: str) -> bool:
-    return token[:1].isascii() and token.lstrip(".")[:1].isdigit() and not token.endswith("%")
+    return "0" <= token.lstrip(".")[:1] <= "9" and token[-1] != "%"
 
 
 def is_variable(token: str) -> bool:
@@ -44,7 +44,7 @@ def _quotient(numerator: Number, denominator: Number) -> Number:
 class FormulaReader(Tokens):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self._numbers: dict[str, Number] = {}
+        self._constants: dict[str, Constant] = {}  # by token, since most come many times
         self._depth = 0
 
     def formula(self, loosest: str = "|", *, tests: bool = False, bars: bool = False) -> Formula:
@@ -57,8 +57,11 @@ class FormulaReader(Tokens):
 
     def term(self) -> Term:
         token = self.token
+        if token in self._constants and self.peek() not in ("(", "/"):
+            self.advance()
+            return self._constants[token]
         if is_name(token) or is_quoted(token):
-            name = self.name()
+            name = self._constants[token] = self.name()
             if self.token == "(":
                 raise self._function_symbol()
             return name
@@ -84,11 +87,13 @@ class FormulaReader(Tokens):
         return self.advance()
 
     def number(self) -> Number:
-        if self.token not in self._numbers:
-            if not is_number(self.token):
-                raise self.unexpected("a number")
-            self._numbers[self.token] = read_decimal(self.token, self.place())
-        return self._numbers[self.advance()]
+        token = self.token
+        if not is_number(token):
+            raise self.unexpected("a number")
+        if token not in self._constants:
+            self._constants[token] = int(token) if len(token) < 20 and token.isdigit() else read_decimal(token, self.place())
+        self.advance()
+        return self._constants[token]  # type: ignore[return-value]
 
     def ratio(self) -> Number:
         first, numerator = self.index, self.number()
@@ -130,8 +135,8 @@ class FormulaReader(Tokens):
         if token in ("not", "\\+"):
             self.advance()
             return negation(self._expression(BINDING_POWER["not"]))
-        if is_name(token) or is_quoted(token):
-            name = self.name()
+        if (plain := is_name(token)) or is_quoted(token):
+            name = self.advance() if plain else self.name()
             if not self.accept("("):
                 return TRUE if token == "true" else FALSE if token == "false" else Atom(name)
             if token == "between":

@@ -29,8 +29,6 @@ def total(numbers: Iterable[Number]) -> Fraction:
 
 def read_decimal(text: str, place: Place | None) -> Number:
     """The value of `12`, `.25` or `1e-6`."""
-    if len(text) < 100 and text.isdigit():
-        return int(text)
     digits, _, exponent = text.lower().partition("e")
     limits.DIGITS.check(len(digits) + abs(int(exponent.lstrip("+-").lstrip("0")[:9] or 0)), place)
     return simplest(Fraction(Decimal(text)))
@@ -54,9 +52,11 @@ def read_ratio(text: str) -> Fraction:
 
 def number_text(number: Number) -> str:
     """A decimal where that is exact, otherwise a ratio."""
+    if number.denominator == 1:
+        return ratio_text(number)
     places = number.denominator.bit_length()
     scaled, remainder = divmod(abs(number.numerator) * 10**places, number.denominator)
-    if remainder or number.denominator == 1:
+    if remainder:
         return ratio_text(number)
     digits = ratio_text(scaled)
     kept = digits.rstrip("0")

@@ -31,6 +31,9 @@ from kb.syntax import (
     variables,
 )
 
+GROUPS, DECLARATIONS = ("one_of", "independent", "mass"), ("uncertain", "defined")
+OPENERS = frozenset(["assert", "retract", "include", "usually", *GROUPS, *DECLARATIONS])
+
 
 def parse(source: Source) -> Iterator[Clause]:
     """The statements of a file."""
@@ -75,6 +78,8 @@ class _Parser(FormulaReader):
             raise self.unexpected("a full stop", ends_statement=True)
 
     def _item(self, bare: str) -> Statement | Query | Update | Include:
+        if self.token not in OPENERS and is_name(self.token):
+            return self._plain(bare)  # type: ignore[no-any-return]
         if self.accept("?-"):
             return self._query()
         if self.token in ("assert", "retract"):
@@ -104,11 +109,11 @@ class _Parser(FormulaReader):
         if token == "usually" and following == "::":
             self.advance()
             return self._weighted(1, 1, usually=True)
-        if token == "[" or self._at_weight():
+        if token == "[" or (not is_name(token) and self._at_weight()):
             return self._weighted(*self._interval())
-        if token in ("one_of", "independent", "mass", "uncertain", "defined") and self._at_keyword():
+        if token in GROUPS + DECLARATIONS and self._at_keyword():
             self.advance()
-            if token in ("uncertain", "defined"):
+            if token in DECLARATIONS:
                 return Declaration(token, tuple(self.separated(self._predicate)))
             return self._mass() if token == "mass" else self._group(token)
         return self._plain(bare)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 from unicodedata import is_normalized
 
 from kb.errors import printable
 from kb.formulas import TIGHTEST, is_name
-from kb.numbers import number_text
+from kb.numbers import number_text, ratio_text
 from kb.syntax import (
     BINDING_POWER,
     TRUE,
@@ -36,7 +37,9 @@ def show(node: Any, context: int = 0) -> str:
             return _name(node)
         case Atom(name, args):
             return f"{_name(name)}({', '.join(map(show, args))})" if args else _name(name)
-        case int() | Fraction():
+        case int():
+            return ratio_text(node)
+        case Fraction():
             text = number_text(node)
             return f"({text})" if "/" in text and context > BINDING_POWER["*"] else text
         case Var(name):
@@ -67,6 +70,7 @@ def show_predicate(predicate: Predicate) -> str:
     return f"{_name(predicate[0])}/{predicate[1]}"
 
 
+@lru_cache(maxsize=1024)
 def _name(name: str) -> str:
     if is_name(name) and name not in RESERVED and is_normalized("NFC", name) and name.isprintable():
         return name

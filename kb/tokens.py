@@ -66,7 +66,7 @@ class Tokens:
         return passed
 
     def peek(self, ahead: int = 1) -> str:
-        return self._texts[min(self.index + ahead, len(self._texts) - 1)]
+        return self._texts[at] if (at := self.index + ahead) < len(self._texts) else ""
 
     def accept(self, token: str) -> bool:
         return self.token == token and bool(self.advance())
@@ -77,7 +77,8 @@ class Tokens:
 
     def separated(self, read: Callable[[], Item]) -> list[Item]:
         items = [read()]
-        while self.accept(","):
+        while self.token == ",":
+            self.advance()
             items.append(read())
         return items
 
@@ -86,7 +87,7 @@ class Tokens:
 
     def place(self, first: int | None = None) -> Place:
         """The tokens from `first` to the last one read; by default, the current token."""
-        first, last = (self.index, self.index) if first is None else (first, max(first, self.index - 1))
+        first, last = (self.index, self.index) if first is None else (first, self.index - (first < self.index))
         return Place(self.source, self._starts[first], self._starts[last] + len(self._texts[last]))
 
     def unexpected(self, wanted: str, ends_statement: bool = False) -> InputError:

@@ -1,5 +1,3 @@
-import sys
+from reasoner.cli import launch
 
-from reasoner.cli import main
-
-sys.exit(main())
+launch()

@@ -10,7 +10,8 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from contextlib import suppress
+from typing import NoReturn
 
 from kb.errors import InputError
 from kb.syntax import Clause
@@ -26,15 +27,24 @@ COMMANDS = """commands:
   reasoner check FILE...   find conflicts and likely mistakes"""
 
 
+def launch() -> NoReturn:
+    """Run as a process. The system frees memory far faster than Python's own shutdown does."""
+    status = main()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     command = words.pop(0) if words[:1] in (["run"], ["check"]) else ""
     options = _parser(command).parse_intermixed_args(words)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="backslashreplace", write_through=stream is sys.stderr)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, threads mostly wait for each other
-    gc.set_threshold(100_000, 20, 100)  # most of what is allocated stays in use
+    gc.set_threshold(500_000, 20, 100)  # most of what is allocated stays in use
     try:
         reasoner = Reasoner(timeout=options.timeout, solver=options.solver)
         status = {"run": _run, "check": _check, "": _shell}[command](reasoner, options)
@@ -108,17 +118,17 @@ def _text(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Ite
 
 
 def _json(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Iterator[tuple[list[Answer], str]]:
-    for answers in reasoner.answers(query, MODES if options.mode == "all" else [options.mode]):
+    endings: dict[tuple[int, ...], tuple[Answer, str]] = {}  # like instances share all but their query
+
+    def encoded(answer: Answer) -> str:
         if options.why:
-            yield answers, "\n".join(json.dumps(reasoner.why(each, brief=True).as_json()) for each in answers)
-        else:
-            yield answers, "\n".join([f'{{"query": {json.dumps(each.query)}{_rest(each[1:])}' for each in answers])
+            return json.dumps(reasoner.why(answer, brief=True).as_json())
+        if (key := tuple(map(id, answer[1:]))) not in endings:
+            endings[key] = answer, json.dumps(answer._replace(query="").as_json()).removeprefix('{"query": ""')
+        return f'{{"query": {json.dumps(answer.query)}{endings[key][1]}'
 
-
-@lru_cache(maxsize=256)
-def _rest(fields: tuple[object, ...]) -> str:
-    """Many instances differ only in their query."""
-    return json.dumps(Answer("", *fields).as_json()).removeprefix('{"query": ""')  # type: ignore[arg-type]
+    for answers in reasoner.answers(query, MODES if options.mode == "all" else [options.mode]):
+        yield answers, "\n".join(map(encoded, answers))
 
 
 def _check(reasoner: Reasoner, options: argparse.Namespace) -> int:

@@ -19,7 +19,9 @@ from reasoner.linear.floats import Array, FloatRows, float_rows, magnitude, shif
 from reasoner.linear.program import LinearProgram, Solution
 
 BASIC, AT_BOUND = highspy.HighsBasisStatus.kBasic, highspy.HighsBasisStatus.kLower
-LARGEST = 30  # magnified bounds and costs are cut off at this power of two
+LARGEST = 36  # magnified bounds and costs are cut off at this power of two
+ERROR_SIZE = 10  # the power of two to which errors are magnified
+DEVEX = 1  # exact edge weights take longer to set up than a round of refinement
 MOST_BOOST = 14
 INTERIOR_FROM = 5000  # columns from which the interior-point method, with crossover, beats the simplex
 OPTIONS = {
@@ -123,7 +125,7 @@ class Highs:
 
     def _slack_model(self) -> Any:
         """The program with a column for each slack, since refinement gives slacks a cost."""
-        program, model = self._program, self._new_model({"presolve": "off"})
+        program, model = self._program, self._new_model({"presolve": "off", "simplex_dual_edge_weight_strategy": DEVEX})
         rows, height = float_rows(program.rows, self._shifts), len(program.rows)
         _fill(model, np.zeros(program.width), rows, np.zeros(height), np.zeros(height))
         each = np.arange(height, dtype=np.int32)
@@ -131,15 +133,16 @@ class Highs:
         return model
 
     def _magnify(self, model: Any, basis: Basis, primal_error: int | None, dual_error: int | None) -> None:
-        """Centre the model on the basis's solution, at scales where its errors are about 1."""
+        """Centre the model on the basis's solution, at scales where its errors are plain to see."""
         program = self._program
         width, count = program.width, program.width + len(program.rows)
+        primal_shift, dual_shift = (0 if error is None else error - ERROR_SIZE for error in (primal_error, dual_error))
         lower, upper, cost = np.zeros(count), np.full(count, np.inf), np.zeros(count)
         for at, value in basis.values.items():
-            lower[at if at >= 0 else width + ~at] = -shifted(value, (primal_error or 0) + self._unit(at), LARGEST)
+            lower[at if at >= 0 else width + ~at] = -shifted(value, primal_shift + self._unit(at), LARGEST)
         for at, value in basis.reduced.items():
             if ~at not in program.equal:
-                cost[at if at >= 0 else width + ~at] = shifted(value, (dual_error or 0) - self._unit(at), LARGEST)
+                cost[at if at >= 0 else width + ~at] = shifted(value, dual_shift - self._unit(at), LARGEST)
         fixed = [width + at for at in program.equal]
         upper[fixed] = lower[fixed]
         everything = np.arange(count, dtype=np.int32)
