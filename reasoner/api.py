@@ -13,7 +13,7 @@ from kb.kinds import DEFINED
 from kb.loader import including
 from kb.parser import parse, parse_typed
 from kb.printer import show
-from kb.syntax import TRUE, Clause, Formula, Include, Query, Update, variables
+from kb.syntax import TRUE, Clause, Evidence, Formula, Include, Query, Update, negation, variables
 from reasoner.answer import Answer
 from reasoner.inquiry import Inquiry
 from reasoner.modes import MODES
@@ -87,13 +87,13 @@ class Reasoner:
     def retract(self, text: str) -> None:
         self.execute(_updates("retract", text))
 
-    def add_facts(self, predicate: str, rows: Iterable[Any]) -> None:
-        """Assert a fact for each row of strings and numbers. Nothing in them is parsed."""
+    def add_facts(self, predicate: str, rows: Iterable[Any], holds: bool = True) -> None:
+        """Assert a fact for each row of strings and numbers or, unless `holds`, observe that it is false."""
         from kb.rows import facts_from
 
         facts = facts_from(predicate, rows)
-        if facts and self.base.program.kinds[facts[0].statement.predicate] == DEFINED:
-            facts = [Clause(Update("assert", fact.statement), None) for fact in facts]
+        if not holds or (facts and self.base.program.kinds[facts[0].statement.predicate] == DEFINED):
+            facts = [each._replace(statement=Evidence(each[0] if holds else negation(each[0]))) for each in facts]
         self.execute(facts)
 
     def undo(self) -> None:

@@ -35,7 +35,7 @@ def exact_text(lower: Fraction, upper: Fraction) -> str:
     """The fractions, if they are short and the decimals had to be rounded."""
     ends = dict.fromkeys([lower, upper])
     rounded = any(probability_text(end, ROUND_FLOOR) != probability_text(end, ROUND_CEILING) for end in ends)
-    return " to ".join(map(ratio_text, ends)) if rounded and max(map(digit_count, ends)) <= 12 else ""
+    return " to ".join(map(ratio_text, ends)) if rounded and max(map(digit_count, ends)) <= 5 else ""
 
 
 def bar(lower: Fraction, upper: Fraction) -> str:

@@ -62,13 +62,13 @@ def expectations(path):
 
 
 def matches(answer, words):
-    """A fraction must match exactly, a decimal within 2e-6. The instance, if given, comes first."""
+    """A fraction must match exactly, a decimal within 2e-6 and to three digits. The instance, if given, comes first."""
     if len(words) == 1:
         return answer.status == words[0]
     *instance, lower, upper = words
     if not answer.settled or (instance and "".join(instance) != answer.query.replace(" ", "")):
         return False
     return all(
-        abs(found - float(wanted)) <= 2e-6 if re.search("[.e]", wanted) else answer.status == "exact" and found == Fraction(wanted)
+        abs(found - float(wanted)) <= min(2e-6, found / 1000) if re.search("[.e]", wanted) else answer.status == "exact" and found == Fraction(wanted)
         for found, wanted in ((answer.lower, lower), (answer.upper, upper))
     )

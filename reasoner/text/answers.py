@@ -101,6 +101,7 @@ def _ways_out(reasoner: Reasoner, answer: Answer) -> Iterator[Line]:
         inherited = reasoner.ask(answer.query, "inherit")
     if inherited.status == EXACT:
         yield from row("  presumed by inherit", inherited, style="note")
+        yield from remarks(inherited, indent=4)
 
 
 def comparison_lines(comparison: Comparison) -> Iterator[Line]:
