@@ -73,4 +73,10 @@ def default_reasoning(bench):
         for inner, outer in zip(run.answers, tight.answers, strict=True):
             check("lower" not in outer or outer["lower"] <= inner["lower"] <= inner["upper"] <= outer["upper"], family)
         name, other = rival or ("`bounds`", tight)
-        yield f"`{family} {size}`, `{mode}`", run.status, run.time, f"{name}: {other.time}", f"{run.seconds / other.seconds:.2f}"
+        yield (
+            f"`{family} {size}`, `{mode}`",
+            run.status,
+            run.time,
+            f"{name}: {other.time}",
+            f"{run.seconds / other.seconds:.2f}",
+        )

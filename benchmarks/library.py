@@ -18,8 +18,12 @@ def second_queries(bench):
         *statements, first = families.text(family, size, bench.seed).splitlines()
         reasoner = Reasoner.from_text("\n".join(statements))
         reasoner.ask(first)
-        pairs = [(head, body[:1]) for head, body, _, _ in families.GROUND[family](size, bench.seed)[1] if len(body) == 2]
-        runs = [timed(reasoner.ask, families.conditional_text(*pair)) for pair in random.Random(bench.seed).sample(pairs, 5)]
+        pairs = [
+            (head, body[:1]) for head, body, _, _ in families.GROUND[family](size, bench.seed)[1] if len(body) == 2
+        ]
+        runs = [
+            timed(reasoner.ask, families.conditional_text(*pair)) for pair in random.Random(bench.seed).sample(pairs, 5)
+        ]
         check(all(answer.status == "exact" for _, answer in runs), family)
         seconds = median(seconds for seconds, _ in runs)
         yield f"`{family} {size}`", whole.time, f"{seconds:.2f} s", f"{seconds / whole.seconds:.2f}"

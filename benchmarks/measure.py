@@ -2,10 +2,8 @@
 
 import gc
 import json
-import os
 import subprocess
 import sys
-import threading
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -62,17 +60,11 @@ class Bench(NamedTuple):
         return self.python("-m", "benchmarks.baseline", family, size, self.seed)
 
     def _once(self, arguments, patience):
-        with (self.folder / "output").open("w+", encoding="utf-8") as output:
-            start = time.perf_counter()
-            process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, cwd=ROOT)
-            stopper = threading.Timer(patience, process.kill)
-            stopper.start()
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            stopper.cancel()
-            output.seek(0)
-            # The peak counts this process too, as it was when the other was forked, so the in-process suites run last.
-            return Run(seconds, usage.ru_maxrss / 1024, output.read(), not os.WIFSIGNALED(status))
+        # A process inherits its parent's peak memory, so a small launcher stands between.
+        launcher = [sys.executable, "-S", "-m", "benchmarks.launcher", patience, sys.executable, *arguments]
+        done = subprocess.run(list(map(str, launcher)), capture_output=True, encoding="utf-8", cwd=ROOT, check=True)
+        seconds, megabytes, finished = json.loads(done.stderr.splitlines()[-1])
+        return Run(seconds, megabytes, done.stdout, finished)
 
 
 def timed(call, *arguments):

@@ -40,7 +40,9 @@ def main(picture="leak.png"):
 
     figure = Figure(figsize=(7, 3), layout="constrained")
     axes = figure.subplots()
-    lowers, widths = zip(*((float(answer.lower), float(answer.upper - answer.lower)) for _, answer in steps), strict=True)
+    lowers, widths = zip(
+        *((float(answer.lower), float(answer.upper - answer.lower)) for _, answer in steps), strict=True
+    )
     axes.barh([label for label, _ in steps], widths, left=lowers, height=0.5)
     axes.set(xlim=(0, 1), xlabel="probability of a leak")
     axes.invert_yaxis()

@@ -15,8 +15,15 @@ from kb.printer import show
 from kb.syntax import Binding, Constant, Op, Var
 
 OPERATIONS: dict[str, Any] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": Fraction, "mod": operator.mod},
-    **{"<": operator.lt, "=<": operator.le, ">": operator.gt, ">=": operator.ge},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": Fraction,
+    "mod": operator.mod,
+    "<": operator.lt,
+    "=<": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
 }
 
 

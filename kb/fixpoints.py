@@ -53,7 +53,9 @@ def eliminate(
     return {unknown: values[at] for at, unknown in enumerate(unknowns)}
 
 
-def unroll(values: dict[Unknown, int], uses: Mapping[Unknown, Sequence[Unknown]], step: Callable[[Unknown], int]) -> None:
+def unroll(
+    values: dict[Unknown, int], uses: Mapping[Unknown, Sequence[Unknown]], step: Callable[[Unknown], int]
+) -> None:
     """Apply the clauses from all false until no world can gain more, keeping the results in `values`."""
     place = {unknown: at for at, unknown in enumerate(uses)}
     # A round settles at least one more of the unknowns that are read before they are written.

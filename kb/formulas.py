@@ -11,7 +11,21 @@ from typing import Any
 from kb import limits
 from kb.errors import InputError, Source
 from kb.numbers import Number, read_decimal, simplest
-from kb.syntax import ARITHMETIC, BINDING_POWER, BUILTINS, FALSE, TRUE, Atom, Constant, Formula, Op, Term, Var, is_op, negation
+from kb.syntax import (
+    ARITHMETIC,
+    BINDING_POWER,
+    BUILTINS,
+    FALSE,
+    TRUE,
+    Atom,
+    Constant,
+    Formula,
+    Op,
+    Term,
+    Var,
+    is_op,
+    negation,
+)
 from kb.tokens import Tokens
 
 SPELLINGS = {"\\==": "\\=", "!=": "\\="}
@@ -52,7 +66,9 @@ class FormulaReader(Tokens):
         first = self.index
         tree = self._expression(BINDING_POWER[loosest])
         if type(tree) is not Atom:
-            self._check(tree, first, tests, bars)
+            halves = tree.parts if loosest == "entails" and is_op(tree, "entails") else [tree]
+            for half in halves:
+                self._check(half, first, tests, bars)
         return tree  # type: ignore[no-any-return]
 
     def term(self) -> Term:
@@ -91,7 +107,9 @@ class FormulaReader(Tokens):
         if not is_number(token):
             raise self.unexpected("a number")
         if token not in self._constants:
-            self._constants[token] = int(token) if len(token) < 20 and token.isdigit() else read_decimal(token, self.place())
+            self._constants[token] = (
+                int(token) if len(token) < 20 and token.isdigit() else read_decimal(token, self.place())
+            )
         self.advance()
         return self._constants[token]  # type: ignore[return-value]
 
@@ -179,7 +197,7 @@ class FormulaReader(Tokens):
             if depth > limits.NESTING.most:
                 raise limits.NESTING.exceeded(self.place(first))
             symbol = node.symbol if type(node) is Op else None
-            if complaint := _complaint(node, symbol, in_term, tests, bars, depth):
+            if complaint := _complaint(node, symbol, in_term, tests, bars):
                 word = symbol or getattr(node, "name", "")
                 raise InputError(complaint[0], self.place(first).find(word), complaint[1])
             if symbol:
@@ -201,9 +219,7 @@ def _as_term(node: Any) -> Any:
     return node
 
 
-def _complaint(
-    node: Any, symbol: str | None, in_term: bool, tests: bool, bars: bool, depth: int
-) -> tuple[str, str] | None:
+def _complaint(node: Any, symbol: str | None, in_term: bool, tests: bool, bars: bool) -> tuple[str, str] | None:
     is_term = symbol in ARITHMETIC or not isinstance(node, Op | Atom)
     if in_term and not is_term:
         return "expected a number, a name or a variable here, found a formula", ""
@@ -215,6 +231,6 @@ def _complaint(
         return f"`{symbol}` belongs in a rule body or a guard", "put it after `:-`"
     if symbol == "|" and not bars:
         return "a conditional `|` cannot stand here", "write `;` for or, and `a | b, c` for two conditions"
-    if symbol == "entails" and depth:
+    if symbol == "entails":
         return "`entails` can only join the two halves of a query", ""
     return None

@@ -90,6 +90,16 @@ class Grounder:
         """The parts that the atoms of a ground formula or statement belong to."""
         return list(dict.fromkeys(self._part(atom) for atom in self._uncertain_below(formula)))
 
+    def loose_parts(self) -> list[Part]:
+        """The statements that have no uncertain atom. Nothing is linked to them, but they can still fail."""
+        instances = self.instances
+        found = {
+            (each, row): instances.statement(each, row)
+            for each in self._program.constraints
+            for row in instances.rows(each, {})
+        }
+        return [Part(instances={key: statement}) for key, statement in found.items() if not self.parts(statement)]
+
     def _uncertain_below(self, formula: Any) -> list[Atom]:
         return [atom for atom in reachable(atoms(formula), self._below) if self._kinds[atom.predicate] == UNCERTAIN]
 
@@ -147,7 +157,7 @@ class Grounder:
         return index
 
     @cached_property
-    def _plainly_false(self) -> list[Formula]:
+    def plainly_false(self) -> list[Formula]:
         encoder = Encoder(self.instances)
         return [conjunct for conjunct in self._observations.indirect if encoder.literal(conjunct) == FALSE]
 
@@ -160,10 +170,12 @@ class Grounder:
         for _, statement in found:
             self.instances.deadline.check()
             constraints.append(encoder.constraint(statement))
-        conjuncts = {conjunct for part in parts for conjunct in part.evidence}.union(self._plainly_false)
+        conjuncts = {conjunct for part in parts for conjunct in part.evidence}.union(self.plainly_false)
         evidence = sorted(conjuncts, key=show)
         observed = tuple([encoder.literal(conjunct) for conjunct in evidence])
         for atom in sorted((atom for part in parts for atom in part.atoms if atom not in encoder.literals), key=show):
             encoder.literal(atom)
         instances = [Instance(template.clause, statement) for (template, _), statement in found]
-        return encoder, Grounded(Problem((), tuple(constraints), observed, 1, 1), {}, instances, evidence, TRUE, self.instances.strangers)
+        return encoder, Grounded(
+            Problem((), tuple(constraints), observed, 1, 1), {}, instances, evidence, TRUE, self.instances.strangers
+        )

@@ -14,8 +14,9 @@ from kb.kinds import CRISP
 from kb.observations import Observations
 from kb.patterns import PatternIndex
 from kb.program import Program
-from kb.sorts import positions, signature
+from kb.sorts import signature
 from kb.syntax import Atom, Binding, Declaration, Rule, Var, atoms, match, substitute
+from kb.templates import positions
 
 
 def touched(program: Program, observations: Observations, statements: Iterable[Any], also: list[Atom]) -> list[Atom]:

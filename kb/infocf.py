@@ -1,9 +1,9 @@
 """Belief bases and query lists in the format of InfOCF and CLKR.
 
-    signature
-       b, p, f
-    conditionals
-    birds{ (f | b), (!f | p), (b | p) }
+signature
+   b, p, f
+conditionals
+birds{ (f | b), (!f | p), (b | p) }
 """
 
 from __future__ import annotations

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from math import prod
@@ -16,25 +16,15 @@ from kb.facts import Facts
 from kb.numbers import number_text, total
 from kb.parser import check_weights
 from kb.program import Program
-from kb.sorts import Sorts, Strangers, in_order, positions
-from kb.syntax import TRUE, Atom, Binding, Constant, Op, Row, Rule, Weighted, row_order, substitute
-from kb.templates import Position, Template
+from kb.sorts import Sorts
+from kb.syntax import TRUE, Atom, Binding, Op, Row, Rule, Weighted, row_order, substitute
+from kb.templates import Template, positions
 
 
 class Instances:
-    """`strangers` are constants that a query adds to their sorts."""
-
-    def __init__(
-        self,
-        program: Program,
-        facts: Facts,
-        datalog: Datalog,
-        sorts: Sorts,
-        deadline: Deadline,
-        strangers: Strangers,
-    ) -> None:
+    def __init__(self, program: Program, facts: Facts, datalog: Datalog, sorts: Sorts, deadline: Deadline) -> None:
         self.program, self.datalog, self.deadline = program, datalog, deadline
-        self._facts, self._sorts, self.strangers = facts, sorts, strangers
+        self._facts, self.constants, self.strangers = facts, sorts.constants, sorts.strangers
         self._groups: dict[tuple[Template, Row], Any] = {}
         self._definitions: dict[Atom, list[Op]] = {}
         self._bodies = 0
@@ -42,11 +32,6 @@ class Instances:
     def holds(self, atom: Atom) -> bool:
         """Whether facts and crisp rules derive this atom."""
         return bool(self.datalog.solve(atom.predicate, atom.args))
-
-    def constants(self, position: Position) -> Mapping[Constant, None]:
-        known = self._sorts.constants(position)
-        new = [constant for sort, constant in self.strangers if position in sort]
-        return dict.fromkeys(in_order([*known, *new])) if new else known
 
     def rows(self, template: Template, binding: Binding) -> Iterator[Row]:
         """Values for the template's variables that agree with `binding`. A row may come twice."""

@@ -33,7 +33,11 @@ class Journal:
         self.files: set[str] = set()
 
     def run(
-        self, script: Sequence[Clause], first: Sequence[Clause] = (), on_query: OnQuery | None = None, replay: bool = False
+        self,
+        script: Sequence[Clause],
+        first: Sequence[Clause] = (),
+        on_query: OnQuery | None = None,
+        replay: bool = False,
     ) -> None:
         """State the script's clauses, then run the commands `first`, then its own, in order."""
         base = self.base

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from math import prod
@@ -18,7 +19,7 @@ from kb.grounding import Grounded, Grounder
 from kb.instances import Instances
 from kb.observations import Observations
 from kb.program import Program
-from kb.sorts import Sorts, Strangers, in_order, positions
+from kb.sorts import Sorts, Strangers, in_order
 from kb.symmetry import Symmetry
 from kb.syntax import (
     BUILTINS,
@@ -34,8 +35,7 @@ from kb.syntax import (
     subtrees,
     variables,
 )
-from kb.templates import Template, check_crisp, guarded_template
-
+from kb.templates import Template, check_crisp, guarded_template, positions
 
 
 class Snapshot:
@@ -55,12 +55,13 @@ class Snapshot:
 
     def strangers(self, query: Any) -> Strangers:
         """The constants that a query brings, where they can make a difference."""
-        return self.sorts.strangers(query) if self.program.reads_sorts else frozenset()
+        return self.sorts.new_in(query) if self.program.reads_sorts else frozenset()
 
     def grounder(self, strangers: Strangers = frozenset()) -> Grounder:
         if strangers not in self._grounders:
             self._grounders = {key: kept for key, kept in self._grounders.items() if not key}
-            instances = Instances(self.program, self.facts, self.datalog, self.sorts, self.deadline, strangers)
+            sorts = replace(self.sorts, strangers=strangers) if strangers else self.sorts
+            instances = Instances(self.program, self.facts, self.datalog, sorts, self.deadline)
             self._grounders[strangers] = Grounder(instances, self.observations)
         return self._grounders[strangers]
 
@@ -98,7 +99,7 @@ class Snapshot:
         template = guarded_template(query, self.program.kinds)
         if not template.guarded:
             return [], [()]
-        instances = self.grounder(self.sorts.strangers(formula)).instances
+        instances = self.grounder(self.sorts.new_in(formula)).instances
         rows: set[Row] = set()
         for selector in template.selectors:
             domains = [_domain(variable, formula, instances) for variable in selector.ranged]

@@ -4,19 +4,32 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import count, product
+from math import prod
+from typing import Any, NamedTuple
 
-from kb.bodies import Derivation, bound_by
+from kb import limits
+from kb.bodies import Body, Derivation, bound_by
 from kb.datalog import Datalog
+from kb.errors import Place
 from kb.facts import Facts
 from kb.graphs import reachable
 from kb.program import Program
 from kb.syntax import Atom, Constant, Formula, Var, atoms, is_op, subtrees, variables
-from kb.templates import Position
+from kb.templates import UNGUARDED, Position, positions, ranged_variables
 
 Sort = frozenset[Position]
 Strangers = frozenset[tuple[Sort, Constant]]
+
+
+class Listing(NamedTuple):
+    """The last column of `rule` joins the sort at `position`. Its other columns run over the sorts at `inputs`."""
+
+    position: Position
+    rule: Derivation
+    inputs: list[Position]
 
 
 class Signature:
@@ -50,71 +63,100 @@ class Signature:
         return self._sorts[position]
 
     @cached_property
-    def computed(self) -> dict[Position, list[Derivation]]:
-        """For the values that `is`, `=` and `between` put at a position, the clauses that list them."""
-        found = defaultdict(list)
-        for rule, holders in self._bodies():
-            looked_up = set(variables(*[literal for literal in rule.body if type(literal) is Atom]))
-            bound = bound_by(rule.body)
-            if bound.issuperset(variable for variable in variables(rule.body) if variable.name[0] != "_"):
-                for atom in holders:
-                    for position, arg in positions(atom):
-                        if arg in bound and arg not in looked_up:
-                            found[position].append(Derivation((arg,), rule.body, rule.place))
+    def computed(self) -> list[Listing]:
+        """The values that `is`, `=` and `between` put at positions."""
+        found = []
+        for body, ranged, holders, place in self._bodies():
+            inputs = {variable: ranged[variable] for variable in variables(body) if variable in ranged}
+            looked_up = {*inputs, *variables(*[literal for literal in body if type(literal) is Atom])}
+            outputs = bound_by(body, inputs) - looked_up
+            for position, arg in (
+                dict.fromkeys(entry for atom in holders for entry in positions(atom)) if outputs else ()
+            ):
+                if arg in outputs:
+                    found.append(Listing(position, Derivation((*inputs, arg), body, place), list(inputs.values())))
         return found
 
-    def _bodies(self) -> Iterator[tuple[Derivation, list[Atom]]]:
+    def _bodies(self) -> Iterator[tuple[Body, dict[Var, Position], list[Atom], Place | None]]:
         for (name, _), rules in self._program.derivations.items():
-            yield from ((rule, [Atom(name, rule.head)]) for rule in rules)
+            for rule in rules:
+                head = Atom(name, rule.head)
+                yield rule.body, ranged_variables(variables(head), rule.body, [head]), [head], rule.place
         for template in self._program.constraints + self._program.defining:
-            for member in (None, *template.members):
-                for outer in template.selectors:
-                    for inner in member.selectors if member else [outer._replace(guard=None)]:
-                        if guards := [each.guard for each in (outer, inner) if each.guard]:
-                            body = tuple(literal for guard in guards for literal in guard.body)
-                            holders = list(atoms((member or template).statement))
-                            yield Derivation((), body, template.clause.place), holders
+            for outer, member in product(template.selectors, (None, *template.members)):
+                for inner in member.selectors if member else UNGUARDED:
+                    if guards := [each.guard for each in (outer, inner) if each.guard]:
+                        body = tuple(literal for guard in guards for literal in guard.body)
+                        holders = list(atoms((member or template).statement))
+                        yield body, outer.ranged | inner.ranged, holders, template.clause.place
 
 
+@dataclass
 class Sorts:
-    """The constants of each sort, in one state of the knowledge base."""
+    """The constants of each sort in one state of the knowledge base, with the `strangers` that a query brings."""
 
-    def __init__(self, program: Program, facts: Facts, evidence: Iterable[Formula], datalog: Datalog) -> None:
-        self._program, self._facts, self._evidence, self._datalog = program, facts, evidence, datalog
+    program: Program
+    facts: Facts
+    evidence: Iterable[Formula]
+    datalog: Datalog
+    strangers: Strangers = frozenset()
+
+    def __post_init__(self) -> None:
         self._constants: dict[Sort, dict[Constant, None]] = {}
 
     def sort(self, position: Position) -> Sort:
-        return signature(self._program).sort(position)
+        return signature(self.program).sort(position)
 
     def constants(self, position: Position) -> dict[Constant, None]:
         """In a stable order."""
-        sort = self.sort(position)
-        if sort not in self._constants:
-            found = {arg for atom in atoms(tuple(self._evidence)) for at, arg in positions(atom) if at in sort}
-            for predicate, column in sort:
-                found |= signature(self._program).written.get((predicate, column), set())
-                found.update(row[column] for row in self._facts.matching(predicate, (None,) * predicate[1]))
-                for listing in signature(self._program).computed.get((predicate, column), ()):
-                    found.update(value for (value,) in self._datalog.solve(listing, (None,)))
-            self._constants[sort] = dict.fromkeys(in_order(found))
+        if (sort := self.sort(position)) not in self._constants:
+            self._work_out(sort)
         return self._constants[sort]
 
-    def strangers(self, formula: Any) -> Strangers:
+    def new_in(self, query: Any) -> Strangers:
         """The constants of a query that are new to their sorts."""
         return frozenset(
             (self.sort(position), arg)
-            for atom in atoms(formula)
+            for atom in atoms(query)
             for position, arg in positions(atom)
             if type(arg) is not Var and arg not in self.constants(position)
         )
 
+    def _work_out(self, wanted: Sort) -> None:
+        """A rule may compute members of one sort from those of others, or of the same, until none are new."""
+
+        def listings(sort: Sort) -> list[Listing]:
+            return [listing for listing in signature(self.program).computed if listing.position in sort]
+
+        sorts = reachable([wanted], lambda sort: (self.sort(at) for listing in listings(sort) for at in listing.inputs))
+        members, tried = {sort: self._stated(sort) for sort in sorts}, set()
+        for rounds in count():
+            known = len(tried)
+            for position, rule, inputs in (listing for sort in sorts for listing in listings(sort)):
+                domains = [list(members[self.sort(at)]) for at in inputs]
+                limits.INSTANCES.check(prod(map(len, domains)), rule.place)
+                for values in product(*domains):
+                    if (rule, values) not in tried:
+                        limits.SORT_ROUNDS.check(rounds, rule.place)
+                        tried.add((rule, values))
+                        members[self.sort(position)].update(
+                            row[-1] for row in self.datalog.solve(rule, (*values, None))
+                        )
+            if len(tried) == known:
+                break
+        self._constants.update({sort: dict.fromkeys(in_order(found)) for sort, found in members.items()})
+
+    def _stated(self, sort: Sort) -> set[Constant]:
+        found = {arg for atom in atoms(tuple(self.evidence)) for at, arg in positions(atom) if at in sort}
+        found.update(constant for each, constant in self.strangers if each == sort)
+        for predicate, column in sort:
+            found |= signature(self.program).written.get((predicate, column), set())
+            found.update(row[column] for row in self.facts.matching(predicate, (None,) * predicate[1]))
+        return found
+
 
 def signature(program: Program) -> Signature:
     return program.derived(Signature)
-
-
-def positions(atom: Atom) -> Iterator[tuple[Position, Any]]:
-    return (((atom.predicate, column), arg) for column, arg in enumerate(atom.args))
 
 
 def in_order(constants: Collection[Constant]) -> list[Constant]:

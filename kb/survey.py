@@ -17,7 +17,7 @@ NEWCOMER = "something"
 def every_part(base: KnowledgeBase, queries: Sequence[Clause]) -> Iterator[tuple[Grounded, bool]]:
     """One of each kind of part, and whether it exists only because an empty sort was given a constant."""
     with base.snapshot() as state:
-        real = state.sorts.strangers(tuple(query.statement.formula for query in queries))
+        real = state.sorts.new_in(tuple(query.statement.formula for query in queries))
         imagined = _newcomers(state, real)
     for strangers in dict.fromkeys([real, real | imagined]):
         seen: set[Part] = set()

@@ -13,7 +13,20 @@ from typing import Any
 
 from kb.facts import Facts
 from kb.program import Program
-from kb.syntax import ARITHMETIC, BUILTINS, Atom, Constant, Formula, Member, Op, Row, Var, Weighted, substitute, subtrees
+from kb.syntax import (
+    ARITHMETIC,
+    BUILTINS,
+    Atom,
+    Constant,
+    Formula,
+    Member,
+    Op,
+    Row,
+    Var,
+    Weighted,
+    substitute,
+    subtrees,
+)
 
 COMPUTING = ARITHMETIC | BUILTINS - {"=", "\\="}
 

@@ -47,9 +47,19 @@ ORDERINGS = ("<", "=<", ">", ">=")
 BUILTINS = frozenset(["=", "\\=", "is", "between", *ORDERINGS])
 ARITHMETIC = frozenset(["+", "-", "*", "/", "mod"])
 BINDING_POWER = {
-    **{"entails": 1, "|": 2, "<=>": 3, "=>": 4, ";": 5, ",": 6, "not": 7},
+    "entails": 1,
+    "|": 2,
+    "<=>": 3,
+    "=>": 4,
+    ";": 5,
+    ",": 6,
+    "not": 7,
     **dict.fromkeys(BUILTINS - {"between"}, 8),
-    **{"+": 9, "-": 9, "*": 10, "/": 10, "mod": 10},
+    "+": 9,
+    "-": 9,
+    "*": 10,
+    "/": 10,
+    "mod": 10,
 }
 
 

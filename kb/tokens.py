@@ -104,7 +104,9 @@ class Tokens:
             if odd in CURLY_QUOTES:
                 return InputError(f"{odd} is a curly quote", here, "use the straight quote '")
             name = unicodedata.name(odd, "unnamed").lower()
-            return InputError(f"unexpected character U+{ord(odd):04X} ({name})", here, "a name that has it needs quotes")
+            return InputError(
+                f"unexpected character U+{ord(odd):04X} ({name})", here, "a name that has it needs quotes"
+            )
         if ends_statement and here.line > last.line and token not in HINTS:
             return InputError(f"expected {wanted} after this", last)
         return InputError(f"expected {wanted}, found `{token[:40]}`", here, HINTS.get(token, ""))

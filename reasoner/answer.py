@@ -84,7 +84,9 @@ class Citation(NamedTuple):
 
 def exit_status(answers: Sequence[Answer]) -> int:
     """For one instance. Side by side with others, a mode may be unsupported."""
-    return OK if all(each.settled or (each.status == UNSUPPORTED and len(answers) > 1) for each in answers) else NO_ANSWER
+    return (
+        OK if all(each.settled or (each.status == UNSUPPORTED and len(answers) > 1) for each in answers) else NO_ANSWER
+    )
 
 
 def abridged(text: str, most: int = 200) -> str:

@@ -128,7 +128,7 @@ class Reasoner:
         from reasoner.explain.why import explain
 
         answer = query if isinstance(query, Answer) else self.ask(query, mode)
-        return explain(self.inquiry, as_query(answer.query).statement.formula, answer, brief)
+        return explain(self.inquiry, as_query(answer.query), answer, brief)
 
     def blur(self, query: Asked) -> Blur | None:
         """For an answer of 0 to 1, the evidence without which it would say something."""
@@ -210,4 +210,6 @@ def _updates(keyword: str, text: str) -> list[Clause]:
 def check_choice(what: str, name: str, choices: Sequence[str]) -> None:
     if name not in choices:
         meant = nearest(str(name), choices)
-        raise InputError(f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}")
+        raise InputError(
+            f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}"
+        )

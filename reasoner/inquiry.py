@@ -13,7 +13,7 @@ from kb.grounding import Grounded
 from kb.printer import show
 from kb.problem import Problem
 from kb.symmetry import constants_of
-from kb.syntax import Clause, Formula, Row, Var, is_op, substitute
+from kb.syntax import TRUE, Clause, Formula, Row, Var, is_op, substitute
 from reasoner.answer import Answer
 from reasoner.explain.blame import blamed, message
 from reasoner.modes import solve_in_time
@@ -58,6 +58,10 @@ class Inquiry:
             deadline.check_cancelled()  # an interrupted solver may fail in ways of its own
             raise
 
+    def is_crisp(self, formula: Formula) -> bool:
+        with self.base.snapshot() as state:
+            return state.is_crisp(formula)
+
     def instances(self, query: Clause) -> Instances:
         """Raises OutOfTime."""
         formula = query.statement.formula
@@ -73,18 +77,25 @@ class Inquiry:
             found = self.instances(query)
             with self.timed(), self.base.snapshot() as state:
                 symmetry = state.symmetry if len(found.rows) >= LIKENESS_FROM and not found.crisp else None
+                blocked = found.crisp and state.grounder().plainly_false
         except OutOfTime:
             yield [as_answer(show(query.statement.formula), mode, out_of_time(), "", line) for mode in modes]
             return
+        if blocked:
+            yield [self.answer(TRUE, mode, line)._replace(query=show(query.statement)) for mode in modes]
+            return
         if found.crisp and not found.rows:
-            yield [as_answer(show(found.formula), mode, TRUTHS[False], "", line) for mode in modes]
+            yield [as_answer(show(query.statement), mode, TRUTHS[False], "", line) for mode in modes]
         named = constants_of(found.formula)
         known: dict[Hashable, list[Answer]] = {}
         if found.crisp:
             known[None] = [as_answer("", mode, TRUTHS[True], "", line) for mode in modes]
         for row in found.rows:
             self.workspace.deadline.check_cancelled()
-            formula, key = found.instance(row), None if found.crisp else symmetry.likeness(row, named) if symmetry else row
+            formula, key = (
+                found.instance(row),
+                None if found.crisp else symmetry.likeness(row, named) if symmetry else row,
+            )
             if key in known:
                 text = show(formula)
                 yield [Answer(text, *answer[1:]) for answer in known[key]]

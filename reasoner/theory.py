@@ -114,7 +114,9 @@ class Theory:
             self.overlapping.append(index)
             choices = [circuit.atom() for _ in shares]
             constraints.append(ExactlyOne((*choices, circuit.atom())))
-            constraints += [always(-circuit.both(k, mass.given, -focus)) for k, focus in zip(choices, shares, strict=True)]
+            constraints += [
+                always(-circuit.both(k, mass.given, -focus)) for k, focus in zip(choices, shares, strict=True)
+            ]
         for choice, share in zip(choices, shares.values(), strict=True):
             constraints += between(circuit, choice, mass.given, share, share if whole == 1 else 1)
         return constraints

@@ -93,7 +93,9 @@ class Tracker:
 
     def _affected(self, patterns: Iterable[Atom]) -> list[Query]:
         """The earlier queries that these atoms stand in, with the variables that they fix filled in."""
-        found = [entry for pattern in patterns for entry in self._index.matching(pattern) if entry[0] not in self._muted]
+        found = [
+            entry for pattern in patterns for entry in self._index.matching(pattern) if entry[0] not in self._muted
+        ]
         watched = set(self.watched.values())
         found.sort(key=lambda entry: (entry[0] not in watched, self._earlier[entry[0]]))
         return list(dict.fromkeys(substitute(query, binding) for query, binding in found))
@@ -101,7 +103,9 @@ class Tracker:
     def _subjects(self, patterns: list[Atom], statements: Sequence[Any], everything: bool) -> dict[Formula, bool]:
         """Ground formulas that may have changed, and whether each was asked."""
         kinds, subjects = self._base.program.kinds, dict[Formula, bool]()
-        observation = all(type(each) is Evidence or (type(each) is Atom and each.predicate in kinds) for each in statements)
+        observation = all(
+            type(each) is Evidence or (type(each) is Atom and each.predicate in kinds) for each in statements
+        )
         with suppress(OutOfTime), self._inquiry.timed(PROMPTLY):
             for query in self._earlier if everything else self._affected(patterns):
                 subjects.update(dict.fromkeys(self._instances(query), True))

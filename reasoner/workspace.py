@@ -35,7 +35,7 @@ class Recent:
 class Workspace:
     """`method` forces one formulation of the linear core: `worlds`, `tree` or `columns`."""
 
-    neighbourhood = 64  # the constraints near a query that column generation tries first
+    few_rows = 32  # up to which column generation goes straight to its exact master
 
     def __init__(self, deadline: Deadline | None = None, solver: str = "auto", method: str | None = None) -> None:
         self.deadline, self.solver, self.method = deadline or Deadline(), solver, method

@@ -44,13 +44,21 @@ def random_formula(rng, names, size):
     cut = rng.randrange(1, len(chosen))
     left, right = random_formula(rng, chosen[:cut], cut), random_formula(rng, chosen[cut:], len(chosen) - cut)
     implies, same = (lambda a, b: b or not a), (lambda a, b: a == b)
-    options = [left & right, left | right, ~(left & right), _join(left, "=>", right, implies), _join(left, "<=>", right, same)]
+    options = [
+        left & right,
+        left | right,
+        ~(left & right),
+        _join(left, "=>", right, implies),
+        _join(left, "<=>", right, same),
+    ]
     return rng.choices(options, [5, 3, 1, 1, 1])[0]
 
 
 def all_worlds(names):
     names = sorted(names)
-    return [frozenset(n for n, bit in zip(names, bits, strict=True) if bit) for bits in product((0, 1), repeat=len(names))]
+    return [
+        frozenset(n for n, bit in zip(names, bits, strict=True) if bit) for bits in product((0, 1), repeat=len(names))
+    ]
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,9 @@ def minimise(cost, rows, normal):
     basis = list(range(width, width + height + 1))
     reduced = [c - 3 * a for c, a in zip([*cost, *[0] * height, 3, 0], table[-1], strict=True)]
     while (entering := next((j for j, value in enumerate(reduced[:-1]) if value < 0), None)) is not None:
-        _, _, leaving = min((line[-1] / line[entering], basis[i], i) for i, line in enumerate(table) if line[entering] > 0)
+        _, _, leaving = min(
+            (line[-1] / line[entering], basis[i], i) for i, line in enumerate(table) if line[entering] > 0
+        )
         pivot = table[leaving] = [value / table[leaving][entering] for value in table[leaving]]
         for line in [*table, reduced]:
             if line is not pivot and (factor := line[entering]):

@@ -23,7 +23,9 @@ def seeds(count):
 
 def command(*arguments, stdin="", **options):
     options = {"cwd": ROOT, "timeout": 120, **options}
-    return subprocess.run([*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, encoding="utf-8", **options)
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, encoding="utf-8", **options
+    )
 
 
 def result(answer):
@@ -69,6 +71,8 @@ def matches(answer, words):
     if not answer.settled or (instance and "".join(instance) != answer.query.replace(" ", "")):
         return False
     return all(
-        abs(found - float(wanted)) <= min(2e-6, found / 1000) if re.search("[.e]", wanted) else answer.status == "exact" and found == Fraction(wanted)
+        abs(found - float(wanted)) <= min(2e-6, found / 1000)
+        if re.search("[.e]", wanted)
+        else answer.status == "exact" and found == Fraction(wanted)
         for found, wanted in ((answer.lower, lower), (answer.upper, upper))
     )

@@ -30,7 +30,9 @@ def blamed(outcome: Outcome, problem: Problem, mode: str, workspace: Workspace) 
     mode = "bounds" if mode == "inherit" else mode
 
     def fails(statements: list[int], evidence: list[int]) -> bool:
-        part = problem.keeping(statements)._replace(evidence=tuple(problem.evidence[at] for at in evidence), target=TRUE)
+        part = problem.keeping(statements)._replace(
+            evidence=tuple(problem.evidence[at] for at in evidence), target=TRUE
+        )
         return solve(part, mode, workspace).status == outcome.status
 
     with suppress(OutOfTime), workspace.deadline.within(SECONDS):
@@ -52,7 +54,9 @@ def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
         return f"{outcome.note}:\n{cited}"
     seen = _listed((abridged(show_item(grounded.evidence[at])) for at in outcome.clashing), ", ")
     if mode == "ds":
-        return "\n".join(["these sources are in total conflict:", *filter(None, [seen and f"the evidence {seen}", cited])])
+        return "\n".join(
+            ["these sources are in total conflict:", *filter(None, [seen and f"the evidence {seen}", cited])]
+        )
     subject = f"the evidence {seen}" if seen else "the condition"
     return f"{subject} has probability 0 under:\n{cited}" if cited else f"{subject} cannot be true"
 

@@ -90,7 +90,10 @@ def _examine(inquiry: Inquiry, grounded: Grounded, imagined: bool, report: Repor
         for conflict in _conflicts(inquiry, bare):
             if imagined:
                 said = "as soon as this applies to anything, no distribution satisfies:"
-                yield tuple(conflict.statements), Caution(conflict.statements[0], "\n".join([said, *map(str, conflict[0])]))
+                yield (
+                    tuple(conflict.statements),
+                    Caution(conflict.statements[0], "\n".join([said, *map(str, conflict[0])])),
+                )
             elif all(conflict.statements != known.statements for known in report.conflicts):
                 report.conflicts.append(conflict)
     else:

@@ -34,6 +34,8 @@ class Comparison:
 
 def compare(inquiry: Inquiry, formula: Formula, answers: Sequence[Answer]) -> Comparison:
     comparison = Comparison({answer.mode: answer for answer in answers})
+    if inquiry.is_crisp(formula):
+        return comparison
     with suppress(OutOfTime):
         with inquiry.timed(SECONDS):
             grounded = inquiry.ground(formula)

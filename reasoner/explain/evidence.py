@@ -12,7 +12,7 @@ from kb.circuit import Circuit
 from kb.deadline import OutOfTime
 from kb.printer import show, show_item
 from kb.problem import literals_of
-from kb.syntax import Formula
+from kb.syntax import Clause, Formula, Query, is_op
 from reasoner.answer import Answer
 from reasoner.inquiry import Inquiry, as_answer
 from reasoner.linear.nearness import Nearness
@@ -46,6 +46,8 @@ class Suggestions:
 
 def blur(inquiry: Inquiry, formula: Formula) -> Blur | None:
     """For an answer of 0 to 1: evidence without which it would say something, if that is quick to find."""
+    if inquiry.is_crisp(formula):
+        return None
     with suppress(OutOfTime), inquiry.timed(QUICK):
         grounded = inquiry.ground(formula)
         problem, everything = grounded.problem, range(len(grounded.evidence))
@@ -68,8 +70,8 @@ def blur(inquiry: Inquiry, formula: Formula) -> Blur | None:
 
 
 def suggest(inquiry: Inquiry, formula: Formula, mode: str) -> Suggestions:
-    found = Suggestions(now := inquiry.answer(formula, mode))
-    if not now.settled:
+    found = Suggestions(now := next(inquiry.answers(Clause(Query(formula), None), [mode]))[0])
+    if not now.settled or inquiry.is_crisp(formula) or is_op(formula, "entails"):
         return found
     with suppress(OutOfTime), inquiry.timed(SUGGESTING):
         grounded = inquiry.ground(formula)

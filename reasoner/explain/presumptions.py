@@ -93,4 +93,6 @@ def combination(grounded: Grounded, workspace: Workspace) -> tuple[list[Citation
         masses[worlds(mask)] = masses.get(worlds(mask), 0) + weight
     whole = sum(masses.values())
     ranked = sorted(masses.items(), key=lambda entry: -entry[1])
-    return sources, [(Fraction(w, whole), "anything" if each == everything else f"{{{', '.join(each)}}}") for each, w in ranked]
+    return sources, [
+        (Fraction(w, whole), "anything" if each == everything else f"{{{', '.join(each)}}}") for each, w in ranked
+    ]

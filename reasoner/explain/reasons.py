@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from kb.base import KnowledgeBase
 from kb.deadline import OutOfTime
 from kb.errors import InputError
 from kb.facts import Facts
@@ -92,36 +93,61 @@ class Reasons:
         return outcome
 
     def _supporting(self) -> list[Clause]:
-        base, grounded = self._inquiry.base, self._grounded
-
-        def closed(node: Any) -> list[Predicate]:
-            return [atom.predicate for atom in atoms(node) if base.program.kinds[atom.predicate] != UNCERTAIN]
-
-        def below(predicate: Predicate) -> list[Predicate]:
-            return closed(tuple(rule.statement.body for rule in base.program.rules.get(predicate, ())))
-
-        used = reachable(closed((grounded.query, *grounded.evidence, *(each.statement for each in self.weighed))), below)
-        facts = [base.facts.relations[each].clauses.values() for each in used if each in base.facts.relations]
-        rules = [base.program.rules.get(each, []) for each in used]
-        return [clause for group in (*rules, *facts) for clause in group]
+        grounded = self._grounded
+        return _supporting(
+            self._inquiry.base, (grounded.query, *grounded.evidence, *(each[0] for each in self.weighed))
+        )
 
     def _gives_alone(self, clauses: list[Clause]) -> bool:
         """Ground the query afresh in a knowledge base of just these clauses."""
-        base, grounded, facts = self._inquiry.base, self._grounded, Facts()
-        for clause in clauses:
-            if type(clause.statement) is Atom:
-                facts.add(clause)
-        query = grounded.query
+        grounded, query = self._grounded, self._grounded.query
         query = Op("|", (query, conjunction(grounded.evidence))) if grounded.evidence else query
-        rest = [clause for clause in clauses if type(clause.statement) is not Atom]
-        with base.snapshot() as whole:
-            program = Program(rest, facts.relations, whole.program.kinds)
-            grounder = Snapshot(program, facts, Observations(), base.deadline, whole.sorts).grounder(grounded.strangers)
+        with self._inquiry.base.snapshot() as whole:
+            grounder = _alone(whole, clauses).grounder(grounded.strangers)
             try:
-                problem = grounder.ground(query, grounder.parts(tuple(grounded.names.values()))).problem
+                parts = grounder.parts(tuple(grounded.names.values())) if grounded.names else grounder.loose_parts()
+                problem = grounder.ground(query, parts).problem
             except InputError:  # without a fact, a negated guard can let through a weight that is out of range
                 return False
         return _agree(self._solve(problem), self._outcome, BOTH)
+
+
+def crisp_reasons(base: KnowledgeBase, query: Clause, holds: bool) -> tuple[list[Clause], bool]:
+    """The facts and rules that settle a crisp query, and whether there was time to make them minimal."""
+    clauses = _supporting(base, query.statement)
+
+    def settle_it(fewer: list[Clause]) -> bool:
+        with base.snapshot() as whole:
+            base.deadline.check()
+            return bool(_alone(whole, fewer).solutions(query)[1]) == holds
+
+    try:
+        return shrink(clauses, settle_it, monotone=False), True
+    except OutOfTime:
+        return clauses, False
+
+
+def _supporting(base: KnowledgeBase, users: Any) -> list[Clause]:
+    """The rules and facts of the crisp and defined predicates that these rest on."""
+
+    def closed(node: Any) -> list[Predicate]:
+        return [atom.predicate for atom in atoms(node) if base.program.kinds[atom.predicate] != UNCERTAIN]
+
+    rules, relations = base.program.rules, base.facts.relations
+    used = reachable(closed(users), lambda head: closed(tuple(rule.statement.body for rule in rules.get(head, ()))))
+    facts = [relations[each].clauses.values() for each in used if each in relations]
+    return [clause for group in (*(rules.get(each, []) for each in used), *facts) for clause in group]
+
+
+def _alone(whole: Snapshot, clauses: list[Clause]) -> Snapshot:
+    facts = Facts()
+    for clause in clauses:
+        if type(clause.statement) is Atom:
+            facts.add(clause)
+    rest = [clause for clause in clauses if type(clause.statement) is not Atom]
+    return Snapshot(
+        Program(rest, facts.relations, whole.program.kinds), facts, Observations(), whole.deadline, whole.sorts
+    )
 
 
 def _agree(found: Outcome, wanted: Outcome, sides: Sides) -> bool:

@@ -24,7 +24,9 @@ def idle_conditions(problem: Problem, workspace: Workspace) -> list[int]:
     doubtful = dict.fromkeys(condition for condition in conditions.values() if condition != TRUE)
     idle = doubtful.keys() - possible(theory.system, doubtful, workspace)
     if theory.defaults:  # an exception to a default is rare, not impossible
-        idle = {each for each in idle if feasible(limit_system(theory, each, workspace)[0], each, workspace).value is None}
+        idle = {
+            each for each in idle if feasible(limit_system(theory, each, workspace)[0], each, workspace).value is None
+        }
     return [index for index, condition in conditions.items() if condition in idle]
 
 

@@ -12,10 +12,10 @@ from kb.base import KnowledgeBase
 from kb.deadline import OutOfTime
 from kb.grounding import Grounded
 from kb.printer import show_item
-from kb.syntax import Clause, Formula, is_op, operands
+from kb.syntax import Clause, is_op, operands
 from reasoner.answer import Answer, Citation
 from reasoner.explain.presumptions import Overridden, combination, inheritance
-from reasoner.explain.reasons import BOTH, Reasons
+from reasoner.explain.reasons import BOTH, Reasons, crisp_reasons
 from reasoner.explain.witnesses import World, attaining
 from reasoner.inquiry import Inquiry
 from reasoner.outcome import EXACT, PARTIAL, out_of_time
@@ -50,10 +50,15 @@ class Explanation:
         return plain(explanation_lines(self))
 
 
-def explain(inquiry: Inquiry, formula: Formula, answer: Answer, brief: bool = False) -> Explanation:
-    """For a ground formula. A brief explanation has only `because`."""
+def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool = False) -> Explanation:
+    """For the query of one answer. A brief explanation has only `because`."""
     explanation, mode, workspace = Explanation(answer), answer.mode, inquiry.workspace
     with suppress(OutOfTime), inquiry.timed():
+        if inquiry.is_crisp(formula := query.statement.formula):
+            if answer.status == EXACT:
+                clauses, explanation.minimal = crisp_reasons(inquiry.base, query, bool(answer.lower))
+                explanation.because = citations(clauses)
+            return explanation
         grounded = inquiry.ground(formula)
         outcome = inquiry.outcome(grounded, mode) if answer.status != PARTIAL else out_of_time()
         reasons = Reasons(inquiry, grounded, mode, outcome)
@@ -76,8 +81,9 @@ def explain(inquiry: Inquiry, formula: Formula, answer: Answer, brief: bool = Fa
 
 
 def citations(clauses: list[Clause]) -> list[Citation]:
-    """In the order of their files and lines. The parts of one rewritten rule count once."""
-    return sorted(set(map(Citation.of, clauses)), key=lambda each: (each.file or "", each.line or 0, each.text))
+    """In the order of their files and places."""
+    ordered = sorted(clauses, key=lambda each: (each.place.file, each.place.start) if each.place else ("", 0))
+    return [Citation.of(clause) for clause in {clause.place or id(clause): clause for clause in ordered}.values()]
 
 
 def _set_aside(base: KnowledgeBase, grounded: Grounded) -> list[str]:

@@ -24,7 +24,9 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     if not statements:
         return replace(bounds.solve(problem, workspace), support=None)
     if boxes := product.closed_boxes(problem, private_atoms(problem, workspace)):
-        interval = product.extremes(problem.nodes, problem.target, (problem.condition, *problem.evidence), boxes, workspace.deadline)
+        interval = product.extremes(
+            problem.nodes, problem.target, (problem.condition, *problem.evidence), boxes, workspace.deadline
+        )
         return Outcome(EXACT, *interval) if interval else Outcome(IMPOSSIBLE)
     if (members := max(len(statement.members) for statement in statements)) > MOST_MEMBERS:
         note = f"{members} mutually independent formulas here are also tied by other statements; the limit is {MOST_MEMBERS}"

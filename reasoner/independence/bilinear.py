@@ -180,7 +180,9 @@ class _Search:
         """The ratios in a solution, and by how much it breaks each equation."""
         witness, equations = optimum.witness(), self._relaxation.equations
         y = {event: witness.weight(self._relaxation.circuit, event) for event in {*sum(equations, ())}}
-        ratios = {(event, given): y[event] / y[given] if y[given] else sum(box) / 2 for (event, given), box in boxes.items()}
+        ratios = {
+            (event, given): y[event] / y[given] if y[given] else sum(box) / 2 for (event, given), box in boxes.items()
+        }
         return ratios, [abs(y[both] - ratios[one, given] * y[other]) for given, one, other, both in equations]
 
     def _seek_witness(self, ratios: dict[Ratio, Fraction], side: int) -> None:

@@ -15,11 +15,11 @@ from flint import fmpq_mat
 
 from kb.circuit import TRUE
 from kb.deadline import Deadline
+from reasoner.linear.bits import set_bits
 from reasoner.linear.cliques import TooWide
 from reasoner.linear.elimination import fraction
 from reasoner.linear.junction import junction_tree
 from reasoner.linear.system import Row, System, row
-from reasoner.linear.bits import set_bits
 
 MOST_CELLS = 1 << 12
 MOST_ENTRIES = 1_500_000  # in a matrix for FLINT, which cannot be interrupted

@@ -57,7 +57,9 @@ def collapse(problem: Problem, workspace: Workspace) -> Problem:
     given = circuit.all_of([problem.condition, *problem.evidence])
     others = [each for each in problem.constraints if not isinstance(each, Independent) and not _owned(each, private)]
     roots = [problem.target, given, *(literal for each in others for literal in literals_of(each))]
-    roots += [at for members, conditions in families.items() for at in (*members, *conditions) if abs(at) not in private]
+    roots += [
+        at for members, conditions in families.items() for at in (*members, *conditions) if abs(at) not in private
+    ]
     new, images, members_of = Circuit(), dict[int, int](), defaultdict(list)
     intervals: list[tuple[int, int, Box]] = []
     rewired = circuit.fork()

@@ -56,7 +56,9 @@ class Product:
             return split[1:]
 
         self._ends = [pair for pair in reachable([self._root], below) if pair not in splits]
-        self._steps = sorted(((int(level), pair, low, high) for pair, (level, low, high) in splits.items()), reverse=True)
+        self._steps = sorted(
+            ((int(level), pair, low, high) for pair, (level, low, high) in splits.items()), reverse=True
+        )
 
     def extremes(self, by_atom: Mapping[int, Box]) -> tuple[Fraction, Fraction] | None:
         boxes = [by_atom[atom] for atom in self._atoms]

@@ -16,7 +16,6 @@ from reasoner.linear.system import Constraint, Row, System
 from reasoner.workspace import Recent
 
 
-
 class Reducer:
     def __init__(self, system: System) -> None:
         self._system = system

@@ -52,7 +52,9 @@ class Elimination:
         buckets = by_bucket(factors)
         for variable in sizes:
             deadline.check()
-            parts = self.residuals[variable] = [self._sum(part) for part in self._split(buckets.pop(variable, []), cells)]
+            parts = self.residuals[variable] = [
+                self._sum(part) for part in self._split(buckets.pop(variable, []), cells)
+            ]
             if len(parts) > 1:
                 self.crowding.update(each for part in parts for each in part.scope)
                 _balance(parts)
@@ -65,7 +67,9 @@ class Elimination:
     def _split(self, factors: list[Factor], cells: int) -> list[list[Factor]]:
         parts: list[tuple[set[int], list[Factor]]] = []
         for factor in sorted(factors, key=lambda each: -each.values.size):
-            fitting = [part for part in parts if prod(map(self.sizes.__getitem__, part[0].union(factor.scope))) <= cells]
+            fitting = [
+                part for part in parts if prod(map(self.sizes.__getitem__, part[0].union(factor.scope))) <= cells
+            ]
             if not fitting:
                 parts.append((set(), []))
             scope, members = max(fitting or parts[-1:], key=lambda part: len(part[0].intersection(factor.scope)))
@@ -74,7 +78,9 @@ class Elimination:
         return [members for _, members in parts]
 
     def _sum(self, factors: list[Factor]) -> Factor:
-        scope = tuple(sorted({variable for factor in factors for variable in factor.scope}, key=self._place.__getitem__))
+        scope = tuple(
+            sorted({variable for factor in factors for variable in factor.scope}, key=self._place.__getitem__)
+        )
         values = np.zeros((), np.int64)
         for own, addend in reversed(factors):  # the small ones first
             values = values + addend.reshape([self.sizes[each] if each in own else 1 for each in scope])

@@ -24,7 +24,12 @@ class Cliques:
     """`members[v]` are the variable v and its neighbours when it was eliminated, in that order of v."""
 
     def __init__(
-        self, scopes: Iterable[Collection[int]], sizes: Mapping[int, int], most_cells: float, deadline: Deadline, seed: int = 0
+        self,
+        scopes: Iterable[Collection[int]],
+        sizes: Mapping[int, int],
+        most_cells: float,
+        deadline: Deadline,
+        seed: int = 0,
     ) -> None:
         """A `seed` other than 0 shakes up the choices, which often finds a better order."""
         shake = random.Random(seed).random if seed else int

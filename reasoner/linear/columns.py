@@ -29,6 +29,7 @@ from reasoner.outcome import ZERO
 from reasoner.workspace import Workspace
 
 CROWD = 1024  # worlds
+NEAR_ATOMS = 28
 LOCAL_ATOMS = 12  # a query over more has no neighbourhood to speak of
 NEAR = 1e-8
 COMPLETIONS = 4
@@ -55,9 +56,9 @@ class ColumnGeneration:
         market, outer = Market(system, list(system.rows), circuit, target, given, workspace.deadline), NO_BOUND
         if not (first := cheap_worlds(circuit, market.certain, {given: -1}, 0, workspace)):
             return replace(NO_BOUND, value=None, support=frozenset(system.certain))
-        worlds = market.space.scatter(market.space.batch(first[:1]), 20)
-        if len(system.rows) <= workspace.neighbourhood // 2 or workspace.solver == "z3" or market.mostly_rare:
-            return self._exact(market, worlds, outer)
+        worlds = market.space.batch(first[:1])
+        if len(system.rows) <= workspace.few_rows or workspace.solver == "z3" or market.mostly_rare:
+            return self._exact(market, market.space.scatter(worlds, 20), outer)
         if (outer := self._local_bound(circuit, target, given)).value is None:
             return outer
         binding = [at for at, origin in enumerate(market.origins) if origin in outer.support]
@@ -81,7 +82,7 @@ class ColumnGeneration:
         system, workspace, atoms = self._system, self._workspace, circuit.atoms([target, given])
         if len(atoms) > LOCAL_ATOMS:
             return NO_BOUND
-        chosen = self._nearness.order(atoms)[: min(workspace.neighbourhood, len(system.rows) // 2)]
+        chosen = self._nearness.order(atoms, NEAR_ATOMS)[: len(system.rows) // 2]
         found = self._least(System(circuit, [system.constraints[at] for at in chosen]), target, given, workspace)
         return replace(found, support=frozenset(chosen[at] for at in found.support))
 
@@ -95,7 +96,7 @@ class ColumnGeneration:
         space, shared = market.space, len(self._system.circuit.nodes)
         size = max(CROWD, 4 * int(market.equal.sum()))
         if not self._crowd:
-            rows = zip(space.atoms, fit(market, space.scatter(worlds[:, :1], size), None, ()), strict=True)
+            rows = zip(space.atoms, fit(market, space.scatter(worlds, size), None, ()), strict=True)
             self._crowd = {atom: values for atom, values in rows if atom < shared}
         coins = partial(space.random.integers, 2, size=size, dtype=np.uint8)
         return np.array([self._crowd[atom] if atom in self._crowd else coins() for atom in space.atoms])

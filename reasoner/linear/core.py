@@ -89,7 +89,9 @@ def _compact(system: System, kept: Sequence[int], workspace: Workspace) -> tuple
     system.circuit.copy_into(circuit, [event for constraint in chosen for event in constraint.events], images)
     renamed = tuple(type(each)(tuple([image(event, images) for event in each.events]), *each[1:]) for each in chosen)
     size = len(renamed) + len(circuit.nodes) + 50
-    return workspace.models.get((circuit.freeze(), renamed), lambda: _Model(System(circuit, renamed), workspace), size), images
+    return workspace.models.get(
+        (circuit.freeze(), renamed), lambda: _Model(System(circuit, renamed), workspace), size
+    ), images
 
 
 class _Model:
@@ -119,7 +121,9 @@ class _Model:
             budget = 1 << 22 if workspace.method else tree_budget(len(system.rows))
             try:
                 single = workspace.method == "worlds"
-                tree = junction_tree(circuit, system.certain.values(), scopes, budget, workspace.deadline, single=single, pruned=True)
+                tree = junction_tree(
+                    circuit, system.certain.values(), scopes, budget, workspace.deadline, single=single, pruned=True
+                )
             except TooWide:
                 pass
             else:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
+from itertools import repeat
 from typing import Any
 
 from flint import fmpq, fmpq_mat
@@ -93,7 +95,12 @@ def solve_equations(equations: Iterable[Equation], deadline: Deadline) -> dict[i
 
 def _solve_dense(equations: list[Equation]) -> dict[int, Rational] | None:
     unknowns = sorted({unknown for terms, _ in equations for unknown in terms})
-    reduced, rank = fmpq_mat([[terms.get(each, 0) for each in unknowns] + [side] for terms, side in equations]).rref()
+    lines = [[*map(terms.get, unknowns, repeat(0))] for terms, _ in equations]
+    if len(lines) == len(unknowns):
+        with suppress(ZeroDivisionError):  # singular
+            solution = fmpq_mat(lines).solve(fmpq_mat([[side] for _, side in equations])).entries()
+            return {unknown: value for unknown, value in zip(unknowns, solution, strict=True) if value}
+    reduced, rank = fmpq_mat([[*line, side] for line, (_, side) in zip(lines, equations, strict=True)]).rref()
     values, column = {}, 0
     for at in range(rank):
         while not reduced[at, column]:

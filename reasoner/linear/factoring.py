@@ -47,7 +47,11 @@ class Factoring:
         single = single or (len(atoms) <= INLINE_VARIABLES and self.cells(atoms) <= SINGLE_TABLE)
         self._wide = [node for node in cone if not self._place(node, len(atoms) if single else INLINE_VARIABLES)]
         self.needed = [self.variables(scope) for scope in [*scopes, *zip(self.certain)]]
-        self._edges = {*self.needed, *(frozenset([each]) for each in [*atoms, *self._wide]), frozenset(atoms if single else ())}
+        self._edges = {
+            *self.needed,
+            *(frozenset([each]) for each in [*atoms, *self._wide]),
+            frozenset(atoms if single else ()),
+        }
 
     @property
     def constrained(self) -> bool:

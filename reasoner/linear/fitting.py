@@ -11,9 +11,9 @@ from functools import partial
 
 import numpy as np
 
+from reasoner.linear.bits import unpack
 from reasoner.linear.floats import Array
 from reasoner.linear.market import Market
-from reasoner.linear.bits import unpack
 from reasoner.linear.worlds import Move
 
 MARGIN = 0.008  # by which an inequality should hold

@@ -60,7 +60,11 @@ class Highs:
         """In floating point: the optimum, values in proportion to the columns', and multipliers for the rows as they were scaled."""
         self._run(self._model)
         solution = self._model.getSolution()
-        return self._model.getObjectiveValue() / 2**self._boost, np.array(solution.col_value), np.array(solution.row_dual)
+        return (
+            self._model.getObjectiveValue() / 2**self._boost,
+            np.array(solution.col_value),
+            np.array(solution.row_dual),
+        )
 
     def solve(self) -> Solution:
         self._run(self._model)
@@ -129,7 +133,9 @@ class Highs:
         rows, height = float_rows(program.rows, self._shifts), len(program.rows)
         _fill(model, np.zeros(program.width), rows, np.zeros(height), np.zeros(height))
         each = np.arange(height, dtype=np.int32)
-        model.addCols(height, np.zeros(height), np.zeros(height), np.zeros(height), height, each, each, -np.ones(height))
+        model.addCols(
+            height, np.zeros(height), np.zeros(height), np.zeros(height), height, each, each, -np.ones(height)
+        )
         return model
 
     def _magnify(self, model: Any, basis: Basis, primal_error: int | None, dual_error: int | None) -> None:

@@ -93,7 +93,9 @@ class JunctionTree:
 
     def prune(self, deadline: Deadline) -> None:
         """Disallow the cells that belong to no allowed world."""
-        pairs = [(table, self.tables[table.parent], table.separator) for table in self.tables if table.parent is not None]
+        pairs = [
+            (table, self.tables[table.parent], table.separator) for table in self.tables if table.parent is not None
+        ]
         for source, target, separator in pairs[::-1] + [(parent, child, shared) for child, parent, shared in pairs]:
             if source.allowed != source.everywhere:
                 deadline.check()

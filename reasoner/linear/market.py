@@ -23,7 +23,9 @@ HEAT = 0.5  # of the first sweep, against a typical cost
 class Market:
     """The system's rows in `origins` come first, then `normal`, which is y(given), and `objective`, which is y(target)."""
 
-    def __init__(self, system: System, origins: list[int], circuit: Circuit, target: int, given: int, deadline: Deadline):
+    def __init__(
+        self, system: System, origins: list[int], circuit: Circuit, target: int, given: int, deadline: Deadline
+    ):
         self.certain = list(system.certain.values())
         self.origins, rows = origins, [system.rows[index] for index in origins]
         self.normal, self.objective = len(self.origins), len(self.origins) + 1

@@ -102,7 +102,11 @@ class _Master:
         if value < outer + 1e-13 and not values[: self._elastic].any():
             return self.worlds[:, :0]
         used = np.flatnonzero(values[self._first :] > 0)
-        worlds, weights = (self.worlds[:, used], values[self._first + used]) if len(used) else (self.worlds, np.ones(self.worlds.shape[1]))
+        worlds, weights = (
+            (self.worlds[:, used], values[self._first + used])
+            if len(used)
+            else (self.worlds, np.ones(self.worlds.shape[1]))
+        )
         return market.bargains(market.costs(self._rows, prices[:-1]), worlds, weights, 20 + market.normal // 2, 1e-8)[0]
 
     def _exact_improvement(self, solution: Solution) -> Array | None:

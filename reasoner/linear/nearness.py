@@ -21,19 +21,25 @@ class Nearness:
             for atom in self._atoms[-1]:
                 self._holders[atom].append(index)
 
-    def order(self, atoms: Iterable[int]) -> list[int]:
-        distance = dict.fromkeys(atoms, 0)
-        queue, seen = list(distance), set()
+    def order(self, atoms: Iterable[int], most_atoms: float = math.inf) -> list[int]:
+        """Breadth first until `most_atoms` are reached, with each that brings no new atom as early as it can come."""
+        queue, ordered = list(dict.fromkeys(atoms)), dict[int, None]()
+        reached = set(queue)
+
+        def close_over(fresh: list[int]) -> None:
+            holders = (index for atom in fresh for index in self._holders.get(atom, ()))
+            ordered.update(
+                dict.fromkeys(at for at in holders if at not in ordered and reached.issuperset(self._atoms[at]))
+            )
+
+        close_over(queue)
         for atom in queue:
-            for index in set(self._holders.get(atom, ())) - seen:
-                seen.add(index)
-                for other in self._atoms[index]:
-                    if other not in distance:
-                        distance[other] = distance[atom] + 1
-                        queue.append(other)
-
-        def remoteness(index: int) -> tuple[float, float]:
-            distances = [distance.get(atom, math.inf) for atom in self._atoms[index]] or [0]
-            return max(distances), sum(distances) / len(distances)
-
-        return sorted(range(len(self._atoms)), key=remoteness)
+            for index in self._holders.get(atom, ()):
+                if index not in ordered:
+                    fresh = [other for other in self._atoms[index] if other not in reached]
+                    if len(reached) + len(fresh) > most_atoms:
+                        return list(ordered)
+                    reached.update(fresh)
+                    queue += fresh
+                    close_over(fresh)
+        return [*ordered, *(index for index in range(len(self._atoms)) if index not in ordered)]

@@ -21,7 +21,7 @@ from reasoner.linear.program import COST_OF_GIVING_UP
 PENALTY = 300.0  # for breaking a row by 1
 WATCHED_WITHIN = 0.002
 FINAL_GAP = 1e-9
-MOST_ROUNDS = 300
+MOST_ROUNDS = 400
 BLOCK = 64
 
 
@@ -52,7 +52,8 @@ class _Path:
     def __init__(self, market: Market, worlds: Array) -> None:
         self._market, self._worlds, self._truth = market, worlds, market.space.truth(worlds)
         count = worlds.shape[1]
-        weights = np.full(count, 1 / max(1, self._truth[market.events[market.normal, 0]].sum()))
+        self._start = 1 / max(count / 20, self._truth[market.events[market.normal, 0]].sum())
+        weights = np.full(count, self._start)
         self._rows, self._floor = np.zeros(0, int), 0.0
         self._point = Point(weights, np.zeros(0), np.full(count, 1.0 / weights.sum()))
         self._watch(np.flatnonzero(market.equal | self._endangered(WATCHED_WITHIN)))
@@ -70,37 +71,47 @@ class _Path:
         return unwatched & (self._activity() < within * self._point.x[: self._count].sum())
 
     def _watch(self, rows: Array) -> None:
-        market, (x, prices, reduced) = self._market, self._point
-        mean, height = self._point.gap / len(x), len(self._rows)
+        market, (x, prices, reduced), height = self._market, self._point, len(self._rows)
+        activity = np.where(market.equal[rows], 0, self._activity()[rows])
+        gap = max(self._point.gap, -activity.min(initial=0))
         self._rows = np.r_[self._rows, rows]
         self._rhs = (self._rows == market.normal).astype(float)
         self._up = np.where(self._rhs, COST_OF_GIVING_UP, PENALTY)
         self._down = np.where(market.equal[self._rows], PENALTY, 0)
-        slack = np.where(market.equal[rows], mean / PENALTY, np.maximum(abs(self._activity()[rows]), min(mean, 1e-3)))
-        fresh = np.where(market.equal[rows], 0, mean / slack)
         at = np.repeat([len(x) - height, len(x)], len(rows))
-        added = np.r_[mean / self._up[height:], slack]
-        self._point = Point(np.insert(x, at, added), np.r_[prices, fresh], np.insert(reduced, at, mean / added))
-        self._columns = market.floats(self._rows, self._truth)
+        x, reduced = (
+            np.insert(x, at, np.r_[0 * activity, activity]),
+            np.insert(reduced, at, np.r_[self._up[height:], self._down[height:]]),
+        )
+        self._centre(Point(x, np.r_[prices, 0 * activity], reduced), gap)
+
+    def _centre(self, point: Point, gap: float) -> None:
+        """After a change, move each weight and reduced cost that is too near 0, or beyond it, onto the path at this gap."""
+        (x, prices, reduced), mean = point, gap / len(point.x)
+        lean = x - self._start * reduced
+        larger = (abs(lean) + np.sqrt(lean * lean + 4 * self._start * mean)) / 2
+        centred = np.where(lean > 0, larger, self._start * mean / larger)
+        inside = (x > 0) & (x * reduced > mean)
+        self._point = Point(np.where(inside, x, centred), prices, np.where(inside, reduced, mean / centred))
+        self._columns = self._market.floats(self._rows, self._truth)
 
     def advance(self, outer: float) -> bool:
-        """A few steps, then new rows or worlds. True at the optimum."""
-        market, count = self._market, self._count
-        target = self._truth[market.events[market.objective, 0]]
+        """A few steps, then new rows or worlds if they are needed. True at the optimum."""
+        target = self._truth[self._market.events[self._market.objective, 0]]
         for _ in range(3):
-            # A slight cost on all weight keeps the worlds outside the condition from drifting off.
-            cost = np.r_[target + 0.1 * self._point.gap / len(self._point.x), self._up, self._down]
-            self._point = step(self, self._rhs, cost, self._point, self._floor)
+            # A small cost centres the weights on their start, where the unwatched rows are known to hold.
+            cost, pull = np.r_[target, self._up, self._down], max(self._floor, self._point.gap / 30)
+            pulled = cost + (np.arange(len(cost)) < self._count) * pull / len(cost) / self._start
+            self._point = step(self, self._rhs, pulled, self._point, pull)
             if self._endangered(0).any():
                 self._watch(np.flatnonzero(self._endangered(WATCHED_WITHIN)))
                 return False
             if self._point.gap < 2 * self._floor:
                 break
-        (x, prices, _), gap = self._point, self._point.gap
-        self._value = float(cost @ x)
+        x, gap = self._point.x, self._point.gap
+        self._value, self._floor = float(cost @ x), FINAL_GAP / 10
         settled = gap < FINAL_GAP and abs(self._rhs - self.times(x)).max() < FINAL_GAP
-        self._floor = FINAL_GAP / 10
-        if max(prices @ self._rhs, self._value - 3 * gap) <= outer + 10 * FINAL_GAP:  # these worlds may yet be enough
+        if self._value - 2 * gap <= outer + 10 * FINAL_GAP:  # these worlds may yet reach the outer bound
             return settled
         return not self._price() and settled
 
@@ -108,17 +119,19 @@ class _Path:
         market, (x, prices, reduced), gap, count = self._market, self._point, self._point.gap, self._count
         weight, height = x[:count].sum(), len(self._rows)
         margin = max(FINAL_GAP, gap / 100) / weight
-        fresh, costs = market.bargains(market.costs(self._rows, prices), self._worlds, x[:count], height // 2 + 50, margin)
+        fresh, costs = market.bargains(
+            market.costs(self._rows, prices), self._worlds, x[:count], height // 2 + 50, margin
+        )
         if not len(costs):
             return False
         # Stay as far from the boundary as the new worlds show the multipliers to be from the truth.
-        self._floor = max(min(-costs.mean() * weight * 0.3, gap), gap / 50, FINAL_GAP / 10)
-        kept = np.sort(np.argsort(-x[:count])[: 3 * height + 1000])
-        weights = np.minimum(gap / len(x) / -costs, weight / count)
-        self._point = Point(np.r_[x[kept], weights, x[count:]], prices, np.r_[reduced[kept], -costs, reduced[count:]])
+        self._floor = max(min(-costs.mean() * weight * 0.3, 10 * gap), gap / 50, FINAL_GAP / 10)
+        order = np.argsort(x[:count])[: max(0, count - 3 * height - 1000)]
+        kept = np.setdiff1d(np.arange(count), order[np.cumsum(x[order]) < min(gap, 1) * weight / 10])
         self._worlds = np.hstack([self._worlds[:, kept], fresh])
         self._truth = np.hstack([self._truth[:, kept], market.space.truth(fresh)])
-        self._columns = market.floats(self._rows, self._truth)
+        point = Point(np.r_[x[kept], 0 * costs, x[count:]], prices, np.r_[reduced[kept], costs, reduced[count:]])
+        self._centre(point, max(self._floor, gap / 2))
         return True
 
     def estimate(self) -> Estimate:

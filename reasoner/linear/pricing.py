@@ -23,6 +23,7 @@ from reasoner.linear.system import ExactlyOne
 from reasoner.workspace import Workspace
 
 WIDEST = 2.0**36  # cells that plain dynamic programming would need
+WIDEST_WITH_GATES = 2.0**20  # beyond this, clause learning handles gates and strict statements better
 CELLS, BREADTH = 1 << 18, 20_000
 MOST_FOUND, MOST_ORDERS = 200, 30
 
@@ -48,12 +49,14 @@ def cheap_worlds(
 class _Search:
     def __init__(self, factoring: Factoring, costs: Mapping[int, int], below: int, workspace: Workspace) -> None:
         self._factoring, self._below, self._deadline = factoring, below, workspace.deadline
-        cliques = factoring.cliques(WIDEST, self._deadline)
+        cliques = factoring.cliques(WIDEST_WITH_GATES if factoring.constrained else WIDEST, self._deadline)
         for seed in range(1, MOST_ORDERS):
             if cliques.cells < seed * 8 * CELLS:  # another try would cost more than it is likely to save
                 break
             with suppress(TooWide):
-                cliques = min(cliques, factoring.cliques(cliques.cells, self._deadline, seed), key=lambda each: each.cells)
+                cliques = min(
+                    cliques, factoring.cliques(cliques.cells, self._deadline, seed), key=lambda each: each.cells
+                )
         self._order = cliques.order
         span = sum(map(abs, costs.values())) + abs(below)
         shift = max(0, span.bit_length() + 3 - FORBIDDEN.bit_length())
@@ -61,7 +64,9 @@ class _Search:
         truths = [(self._truth(factoring.variables([event]), event), cost) for event, cost in costs.items()]
         allowed = [self._truth(variables, gate, tie=True) for gate, variables in factoring.ties.items()]
         allowed += [self._truth(factoring.variables([literal]), literal) for literal in factoring.certain]
-        self._exact = [Factor(scope, np.array(values.astype(object) * cost, object)) for (scope, values), cost in truths]
+        self._exact = [
+            Factor(scope, np.array(values.astype(object) * cost, object)) for (scope, values), cost in truths
+        ]
         self._rounded = [Factor(scope, values * (cost >> shift)) for (scope, values), cost in truths]
         self._rounded += [Factor(scope, (1 - values) * FORBIDDEN) for scope, values in allowed]
 
@@ -97,7 +102,9 @@ class _Search:
         trail = []
         for variable in order:
             self._deadline.check()
-            options = np.tile(floors, (bounds.sizes[variable], 1)) + sum(_read(x, frontier) for x in bounds.residuals[variable])
+            options = np.tile(floors, (bounds.sizes[variable], 1)) + sum(
+                _read(x, frontier) for x in bounds.residuals[variable]
+            )
             values, parents = np.nonzero(options < self._ceiling)
             if not 0 < len(values) <= BREADTH:
                 return None if len(values) else []

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
+from flint import fmpz
 
 from kb.deadline import Deadline
-from kb.numbers import common_scale
-from reasoner.linear.elimination import Equation, fraction, solve_equations
+from reasoner.linear.elimination import Equation, solve_equations
 from reasoner.linear.floats import Array
 from reasoner.linear.market import Market
 from reasoner.linear.path import Estimate
@@ -25,10 +26,10 @@ def corrected(point: Sequence[int], errors: Iterable[Equation], deadline: Deadli
     moves = solve_equations(errors, deadline)
     if moves is None:
         return None
-    steps, scale = common_scale(map(fraction, moves.values()))
+    scale = int(reduce(fmpz.lcm, {move.denominator for move in moves.values()}, fmpz(1)))
     values = [value * scale for value in point]
-    for column, step in zip(moves, steps, strict=True):
-        values[column] += step
+    for column, move in moves.items():
+        values[column] += int(move.numerator) * (scale // int(move.denominator))
     return values if min(values) > 0 else None
 
 
@@ -46,7 +47,9 @@ def exact_mixture(market: Market, estimate: Estimate, value: Fraction, deadline:
         return None
     # Most weights are still one multiple of the grid, so only the moved ones need long arithmetic.
     still = np.setdiff1d(np.arange(len(grid)), movable)
-    events = (truth[:, still] @ grid[still]).astype(object) * (weights[still[0]] // int(grid[still[0]]) if len(still) else 0)
+    events = (truth[:, still] @ grid[still]).astype(object) * (
+        weights[still[0]] // int(grid[still[0]]) if len(still) else 0
+    )
     for column in movable:
         events[truth[:, column] == 1] += weights[column]
     *slacks, given, target = market.exact(np.arange(market.objective + 1), events[:, None])[:, 0]

@@ -106,7 +106,9 @@ class Sat:
         masks, allowed = dict(self._masks), (everywhere := (1 << self._found) - 1)
         for literal in certain:
             allowed &= circuit.evaluate(literal, masks, everywhere)
-        while open_events := [event for event in open_events if not allowed & circuit.evaluate(event, masks, everywhere)]:
+        while open_events := [
+            event for event in open_events if not allowed & circuit.evaluate(event, masks, everywhere)
+        ]:
             world = self.solve([*certain, circuit.any_of(open_events)])
             if world is None:
                 break

@@ -40,7 +40,9 @@ def solve(program: LinearProgram, workspace: Workspace) -> Solution:
     for index, terms in enumerate(rows):
         for column, coefficient in terms.items():
             columns[column][index] = coefficient
-    relations = [("=" if index in program.equal else ">=", rows[index], rhs.get(index, 0)) for index in range(len(rows))]
+    relations = [
+        ("=" if index in program.equal else ">=", rows[index], rhs.get(index, 0)) for index in range(len(rows))
+    ]
     primal = _optimise("minimize", program.cost, relations, range(program.width), program.width, workspace)
     signed = [index for index in range(len(rows)) if index not in program.equal]
     relations = [("<=", terms, program.cost.get(column, 0)) for column, terms in enumerate(columns)]

@@ -55,7 +55,9 @@ class Table:
         """Allow only the cells with these keys."""
         if self.size <= SMALL:
             wanted = set(keys)
-            self.allowed = sum([1 << at for at, key in zip(self.cells(), self.keys(separator), strict=True) if key in wanted])
+            self.allowed = sum(
+                [1 << at for at, key in zip(self.cells(), self.keys(separator), strict=True) if key in wanted]
+            )
             return
         import numpy as np
 

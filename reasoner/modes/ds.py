@@ -17,10 +17,10 @@ from kb.circuit import TRUE
 from kb.deadline import Deadline
 from kb.numbers import common_scale
 from kb.problem import Problem
+from reasoner.linear.bits import set_bits
 from reasoner.linear.cliques import TooWide
 from reasoner.linear.junction import JunctionTree, junction_tree
 from reasoner.linear.system import ExactlyOne, always
-from reasoner.linear.bits import set_bits
 from reasoner.linear.tables import Table
 from reasoner.modes.sources import Reading, atoms_of
 from reasoner.outcome import EXACT, IMPOSSIBLE, UNSUPPORTED, Outcome

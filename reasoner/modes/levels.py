@@ -23,7 +23,9 @@ class Levels:
     def __init__(self, theory: Theory, workspace: Workspace) -> None:
         self._theory, self._workspace = theory, workspace
         self._known: dict[int, float] = {}
-        self._ranked = {at for at, each in enumerate(theory.statements) if type(each) is Conditional and not each.strict}
+        self._ranked = {
+            at for at, each in enumerate(theory.statements) if type(each) is Conditional and not each.strict
+        }
         self._verdicts: dict[tuple[int, int], set[int] | None] = {}
 
     def of(self, wanted: Iterable[int]) -> dict[int, float]:

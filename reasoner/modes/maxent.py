@@ -17,7 +17,16 @@ from reasoner.linear.program import solve as solve_program
 from reasoner.linear.tree import TreeProgram
 from reasoner.modes import bounds
 from reasoner.modes.scaling import Scaling
-from reasoner.outcome import APPROXIMATE, IMPOSSIBLE, INCONSISTENT, UNSUPPORTED, USUALLY_AT_LEAST, ZERO, Outcome, out_of_time
+from reasoner.outcome import (
+    APPROXIMATE,
+    IMPOSSIBLE,
+    INCONSISTENT,
+    UNSUPPORTED,
+    USUALLY_AT_LEAST,
+    ZERO,
+    Outcome,
+    out_of_time,
+)
 from reasoner.theory import pose
 from reasoner.workspace import Workspace
 
@@ -28,7 +37,9 @@ INTERIOR_FROM = 300  # cells; below it the exact program is quicker than loading
 
 def solve(problem: Problem, workspace: Workspace) -> Outcome:
     numeric = [
-        Conditional(each.then, each.given, USUALLY_AT_LEAST, 1) if isinstance(each, Conditional) and each.usually else each
+        Conditional(each.then, each.given, USUALLY_AT_LEAST, 1)
+        if isinstance(each, Conditional) and each.usually
+        else each
         for each in problem.constraints
     ]
     problem = problem._replace(constraints=tuple(numeric))
@@ -36,11 +47,15 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     if theory.independent:
         return Outcome(UNSUPPORTED, note="`maxent` cannot honour independence", noted=(theory.independent[0],))
     if theory.overlapping:
-        return Outcome(UNSUPPORTED, note="`maxent` cannot honour focal sets that overlap", noted=(theory.overlapping[0],))
+        return Outcome(
+            UNSUPPORTED, note="`maxent` cannot honour focal sets that overlap", noted=(theory.overlapping[0],)
+        )
     system, goal = theory.system, (theory.circuit.both(target, given), theory.circuit.both(-target, given))
     scopes = [*(row.events for row in system.rows.values()), goal]
     try:
-        tree = junction_tree(system.circuit, system.certain.values(), scopes, MOST_CELLS, workspace.deadline, pruned=True)
+        tree = junction_tree(
+            system.circuit, system.certain.values(), scopes, MOST_CELLS, workspace.deadline, pruned=True
+        )
     except TooWide as wide:
         limit = f"its limit is {MOST_CELLS:,} cells in all, as in four tables of width {WIDTH}"
         return Outcome(UNSUPPORTED, note=f"`maxent` needs tables of width {wide.width} or more here; {limit}")
@@ -64,7 +79,9 @@ def _from_bounds(tight: Outcome) -> Outcome:
     lower, upper = tight.lower or ZERO, tight.upper or ZERO
     if upper - lower <= min(lower, 1 - upper) / 10**6:
         return Outcome(APPROXIMATE, lower, lower)
-    return out_of_time(lower, upper, "these weights so nearly clash that rounding would show; the answer lies inside these")
+    return out_of_time(
+        lower, upper, "these weights so nearly clash that rounding would show; the answer lies inside these"
+    )
 
 
 def _drop_forced_zeros(program: TreeProgram, workspace: Workspace) -> bool:

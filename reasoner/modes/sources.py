@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -73,18 +73,26 @@ class Reading:
 
     def _add_distributions(self, conditionals: list[tuple[int, Conditional]]) -> set[int]:
         """Point weights with one condition, on distinct atoms of one frame, are one source."""
-        frame_of = {atom: number for number, frame in reversed(list(enumerate(self.frames))) for atom in frame}
-        alike = defaultdict(list)
+        alike: dict[int, list[tuple[int, Number, int]]] = defaultdict(list)
         for index, each in conditionals:
-            if each.then in frame_of and each.lower == each.upper and not each.usually:
-                alike[each.given, frame_of[each.then]].append((each.then, each.lower, index))
-        grouped: set[int] = set()
-        for (given, _), entries in alike.items():
-            source = Source(given, *zip(*entries, strict=True))
-            if 1 < len(entries) == len(set(source.foci)) and total(source.masses) <= 1:
-                self.sources.append(source)
-                grouped.update(source.statements)
-        return grouped
+            if each.lower == each.upper and not each.usually:
+                alike[each.then].append((each.given, each.lower, index))
+        found: dict[frozenset[int], Source] = {}
+        for frame in self.frames:
+            by_condition = defaultdict(list)
+            for atom in frame:
+                for given, mass, index in alike.get(atom, ()):
+                    by_condition[given].append((atom, mass, index))
+            for given, entries in by_condition.items():
+                source = Source(given, *zip(*entries, strict=True))
+                if 1 < len(entries) == len(set(source.foci)) and total(source.masses) <= 1:
+                    found[frozenset(source.statements)] = source
+        # Where frames overlap, a group that another holds whole is no source of its own.
+        uses = Counter(index for group in found for index in group)
+        shared = [group for group in found if any(uses[index] > 1 for index in group)]
+        inner = {group for group in shared if any(group < other for other in shared)}
+        self.sources += [source for group, source in found.items() if group not in inner]
+        return set(uses)
 
 
 def conjuncts(circuit: Circuit, literals: Iterable[int]) -> set[int]:

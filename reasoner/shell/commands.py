@@ -18,7 +18,7 @@ from reasoner.api import as_query, check_choice
 from reasoner.modes import MODES
 from reasoner.shell.reading import COMMAND
 from reasoner.shell.session import Session
-from reasoner.text.explanations import explanation_lines, suggestion_lines, report_lines
+from reasoner.text.explanations import explanation_lines, report_lines, suggestion_lines
 from reasoner.text.knowledge import evidence_lines, listing_lines
 from reasoner.text.lines import line
 

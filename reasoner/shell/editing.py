@@ -36,7 +36,9 @@ class ShellCompleter(Completer):
         text = document.text_before_cursor
         command = COMMAND.match(text)
         if command and command[1] in ("load", "save") and command.end(1) < len(text):
-            yield from PathCompleter(expanduser=True).get_completions(Document(command[2].rpartition(" ")[2]), complete_event)
+            yield from PathCompleter(expanduser=True).get_completions(
+                Document(command[2].rpartition(" ")[2]), complete_event
+            )
             return
         word = re.search(r"'[^']*$|\w*$" if text.count("'") % 2 else r"\w*$", text[-200:])[0]  # type: ignore[index]
         choices = self._choices(text, command)
@@ -51,7 +53,9 @@ class ShellCompleter(Completer):
         if command and command[1] == "mode":
             return dict.fromkeys([*MODES, "all"], "")
         if re.search(r"(?<!assert)(?<!retract)(?<!not)(?<=[\w'])\([^()]*$", text):
-            constants = constants_of(tuple(clause.statement for clause in base.program.clauses) + tuple(base.observations))
+            constants = constants_of(
+                tuple(clause.statement for clause in base.program.clauses) + tuple(base.observations)
+            )
             constants.update(value for each in base.facts.relations.values() for row in each.clauses for value in row)
             return {show(constant): "" for constant in constants if isinstance(constant, str)}
         opening = "" if command and command[1] == "listing" else "("
@@ -74,7 +78,12 @@ def _fragments(text: str) -> Iterator[tuple[str, str]]:
     for found in TOKEN.finditer(text, start):
         token = found[1] or ""
         yield "class:note", found[0].removesuffix(token)
-        kinds = {"keyword": token in KEYWORDS, "variable": is_variable(token), "number": is_number(token), "quoted": is_quoted(token)}
+        kinds = {
+            "keyword": token in KEYWORDS,
+            "variable": is_variable(token),
+            "number": is_number(token),
+            "quoted": is_quoted(token),
+        }
         yield next((f"class:{kind}" for kind, applies in kinds.items() if applies), ""), token
 
 

@@ -74,10 +74,10 @@ class Session:
         if shifts.changed or not notes:
             conjuncts = [each for formula in observed for each in operands(formula, ",")]
             obvious = [each.parts[0] if is_absence(each) else each for each in conjuncts]  # type: ignore[union-attr]
-            self.show(shift_lines(shifts, self.threshold, obvious))
+            self.show(shift_lines(shifts, self.threshold, obvious, self.single_mode))
 
     def report(self, changes: Sequence[Change]) -> None:
-        self.show(shift_lines(self.tracker.shifts(changes, self.single_mode), self.threshold, ()))
+        self.show(shift_lines(self.tracker.shifts(changes, self.single_mode), self.threshold, (), self.single_mode))
 
     def _clash(self, observed: Formula, changes: Sequence[Change], shifts: Shifts) -> Answer | None:
         """An answer that shows new evidence to be impossible, whether observed itself or derived from a fact."""

@@ -36,7 +36,10 @@ STYLES = {
     **dict.fromkeys(["keyword", "command"], "ansiblue bold"),
     **dict.fromkeys(["believed", "concluded", "quoted"], "ansigreen"),
     **dict.fromkeys(["disbelieved", "variable"], "ansimagenta"),
-    **{"retracted": "ansired bold", "error": "ansired", "warning": "ansiyellow", "note": "ansibrightblack"},
+    "retracted": "ansired bold",
+    "error": "ansired",
+    "warning": "ansiyellow",
+    "note": "ansibrightblack",
 }
 
 
@@ -106,7 +109,9 @@ class Terminal:
             self._print([], clear=True)
 
     def _print(self, lines: Iterable[Line], clear: bool = False) -> None:
-        fragments = [piece for each in lines for piece in (*((f"class:{s}", printable(text)) for s, text in each), ("", "\n"))]
+        fragments = [
+            piece for each in lines for piece in (*((f"class:{s}", printable(text)) for s, text in each), ("", "\n"))
+        ]
         output = self._prompt.output
         if fragments or clear:
             output.write_raw("\r")

@@ -40,7 +40,12 @@ def row(label: str, answer: Answer, tag: str = "", style: str = "query") -> Iter
         label = ""
     label = label.ljust(min(LABEL_WIDTH, LABEL_WIDTH + NUMBERS_WIDTH - len(numbers) - 1))
     numbers = numbers.ljust(LABEL_WIDTH + NUMBERS_WIDTH - len(label))
-    yield [(style, label), ("number" if drawn else "error", numbers), ("bar", drawn), (tag.partition(" ")[0], f" {tag}")]
+    yield [
+        (style, label),
+        ("number" if drawn else "error", numbers),
+        ("bar", drawn),
+        (tag.partition(" ")[0], f" {tag}"),
+    ]
 
 
 @lru_cache(maxsize=256)
@@ -59,7 +64,9 @@ def remarks(answer: Answer, indent: int = 2) -> Iterator[Line]:
     if answer.conflict:
         yield line(f"conflict {probability_text(answer.conflict)}", "note", indent)
     if answer.message:
-        yield from paragraph(f"partial: {answer.message}" if answer.status == PARTIAL else answer.message, indent=indent)
+        yield from paragraph(
+            f"partial: {answer.message}" if answer.status == PARTIAL else answer.message, indent=indent
+        )
 
 
 _exact_text = lru_cache(maxsize=256)(exact_text)
@@ -77,7 +84,10 @@ def query_lines(
             lines = list(comparison_lines(reasoner.compare(answers)))
         else:
             tag = standing(first, threshold) if threshold and first.lower is not None else ""
-            lines = [*row(first.query, first, mode if mode != "bounds" else "" if tag == OPEN else tag), *remarks(first)]
+            lines = [
+                *row(first.query, first, mode if mode != "bounds" else "" if tag == OPEN else tag),
+                *remarks(first),
+            ]
             if mode != "bounds":
                 lines += row("  tight bounds", answers[1], style="note")
             elif first.vacuous and hinting > 0:

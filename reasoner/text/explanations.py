@@ -40,9 +40,14 @@ def detail_lines(explanation: Explanation) -> Iterator[Line]:
         yield line("no statement is needed for this answer", "heading", 2)
     if not explanation.minimal:
         yield line("time ran out before this list was as short as it can be", "note", 2)
-    for heading, evidence in (("evidence used", explanation.evidence), ("set aside as unrelated", explanation.set_aside)):
+    for heading, evidence in (
+        ("evidence used", explanation.evidence),
+        ("set aside as unrelated", explanation.set_aside),
+    ):
         if evidence:
-            yield from paragraph(f"{heading}: {', '.join(evidence[:MOST_NAMED])}{', ...' * (len(evidence) > MOST_NAMED)}", "")
+            yield from paragraph(
+                f"{heading}: {', '.join(evidence[:MOST_NAMED])}{', ...' * (len(evidence) > MOST_NAMED)}", ""
+            )
     yield from listing("inherited", explanation.inherited)
     for statement, rivals, tied in explanation.overridden:
         yield from listing("kept by some best sets but not all" if tied else "overridden", [statement])
@@ -62,7 +67,9 @@ def _witness_lines(what: str, worlds: list[World]) -> Iterator[Line]:
     rows = []
     for probability, true, evidence, query in worlds:
         role = "query true" if evidence and query else "query false" if evidence else "ruled out"
-        rows.append(f"{probability_text(probability):<11} {role:<12} {abridged(', '.join(true), 120) or 'no atom is true'}")
+        rows.append(
+            f"{probability_text(probability):<11} {role:<12} {abridged(', '.join(true), 120) or 'no atom is true'}"
+        )
     yield from listing(f"{what} is attained by these worlds", rows)
 
 
@@ -87,6 +94,10 @@ def report_lines(report: Report) -> Iterator[Line]:
     for citation, message in report.warnings:
         yield [("warning", "warning: "), ("", str(citation or ""))]
         yield from paragraph(message)
-    counts = [counted(len(found), noun) for found, noun in ((report.conflicts, "conflict"), (report.warnings, "warning")) if found]
+    counts = [
+        counted(len(found), noun)
+        for found, noun in ((report.conflicts, "conflict"), (report.warnings, "warning"))
+        if found
+    ]
     unfinished = [] if report.complete else ["some parts could not be decided"]
     yield line(", ".join([report.status, *counts, *unfinished]), "error" if report.conflicts else "heading")

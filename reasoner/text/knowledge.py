@@ -29,7 +29,9 @@ def listing_lines(base: KnowledgeBase, name: str) -> Iterator[Line]:
 
 def evidence_lines(base: KnowledgeBase) -> Iterator[Line]:
     """What was asserted comes first. A crisp fact that was asserted is shown too, since it can derive evidence."""
-    crisp = [clause for clause in base.facts if clause.asserted and clause.statement.predicate not in base.program.kinds]
+    crisp = [
+        clause for clause in base.facts if clause.asserted and clause.statement.predicate not in base.program.kinds
+    ]
     clauses = sorted([*base.evidence(), *crisp], key=lambda clause: not clause.asserted)
     lines = ([("", show(clause.statement).ljust(39)), ("note", f" {_origin(clause)}")] for clause in clauses)
     yield from _cut(lines, len(clauses), "no evidence")

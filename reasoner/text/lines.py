@@ -21,7 +21,14 @@ def paragraph(text: str, style: str = "note", indent: int = 2) -> Iterator[Line]
     """Wrapped to the width. Lines after the first are a list that belongs to it."""
     for number, part in enumerate(text.split("\n")):
         margin = " " * (indent + 2 * bool(number))
-        wrapped = textwrap.wrap(part, WIDTH, initial_indent=margin, subsequent_indent=margin + "  " * bool(number), break_long_words=False, break_on_hyphens=False)
+        wrapped = textwrap.wrap(
+            part,
+            WIDTH,
+            initial_indent=margin,
+            subsequent_indent=margin + "  " * bool(number),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
         yield from ([(style, each)] for each in wrapped)
 
 

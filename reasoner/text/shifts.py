@@ -19,7 +19,7 @@ def verdict(shift: Shift, threshold: Fraction) -> str:
     return "" if old == new else "; ".join(filter(None, ["retracted" * (old != OPEN), CONCLUSIONS[new]]))
 
 
-def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula]) -> Iterator[Line]:
+def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula], mode: str) -> Iterator[Line]:
     """What was asked comes first, then changes of standing. `obvious` formulas show only if they were asked."""
     changed = [shift for shift in shifts.changed if shift.asked or shift.formula not in obvious]
     changed.sort(key=lambda shift: (not shift.asked, not verdict(shift, threshold)))
@@ -39,4 +39,4 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
     if shifts.left:
         yield line(f"left {counted(shifts.left, 'answer')} that this may change; ask to see them", "warning")
     elif not changed:
-        yield line("no other answer changed", "note")
+        yield line(f"no other answer changed under {mode}", "note")

@@ -16,18 +16,25 @@ def random_rule(rng, head, predicates):
     """`predicates` maps each name to its arity and stratum. Returns the head and the body's literals."""
 
     def literal(name, terms):
-        args = [str(rng.choice(CONSTANTS)) if rng.random() < 0.1 else rng.choice(terms) for _ in range(predicates[name][0])]
+        args = [
+            str(rng.choice(CONSTANTS)) if rng.random() < 0.1 else rng.choice(terms) for _ in range(predicates[name][0])
+        ]
         return (f"{name}({', '.join(args)})" if args else name), args
 
     stratum = predicates[head][1]
-    positive = [literal(rng.choice([p for p in predicates if predicates[p][1] <= stratum]), "XYZ") for _ in range(rng.randint(1, 3))]
+    positive = [
+        literal(rng.choice([p for p in predicates if predicates[p][1] <= stratum]), "XYZ")
+        for _ in range(rng.randint(1, 3))
+    ]
     bound = sorted({arg for _, args in positive for arg in args if arg.isalpha()}) or ["0"]
     body = [text for text, _ in positive]
     if rng.random() < 0.25:
         body.append(f"W is ({rng.choice(bound)} + {rng.choice(bound)}) mod 4")
         bound.append("W")
     if rng.random() < 0.4:
-        body.append("not " + literal(rng.choice([p for p in predicates if predicates[p][1] < stratum]), [*bound, "_"])[0])
+        body.append(
+            "not " + literal(rng.choice([p for p in predicates if predicates[p][1] < stratum]), [*bound, "_"])[0]
+        )
     if rng.random() < 0.3:
         body.append(f"{rng.choice(bound)} {rng.choice(['<', '>=', '!=', '='])} {rng.choice(bound)}")
     rng.shuffle(body)
@@ -40,7 +47,12 @@ def random_program(rng):
     clauses = [(f"e({x}, {y})", []) for x, y in product(CONSTANTS, repeat=2) if rng.random() < 0.3 or (x, y) == (0, 1)]
     clauses += [(f"f({x})", []) for x in rng.sample(CONSTANTS, 2)] + [("p(3, 0)", [])] * (rng.random() < 0.3)
     clauses += [random_rule(rng, head, predicates) for head in "pqrs" for _ in range(rng.randint(1, 2))]
-    closures = [["p(X, Y)", "e(Y, Z)"], ["e(X, Y)", "p(Y, Z)"], ["p(X, Y)", "p(Y, Z)"], ["e(Y, X)", "p(Y, Z)", "not f(Y)"]]
+    closures = [
+        ["p(X, Y)", "e(Y, Z)"],
+        ["e(X, Y)", "p(Y, Z)"],
+        ["p(X, Y)", "p(Y, Z)"],
+        ["e(Y, X)", "p(Y, Z)", "not f(Y)"],
+    ]
     clauses += [("p(X, Z)", body) for body in rng.sample(closures, rng.randint(0, 2))]
     rng.shuffle(clauses)
     return predicates, "\n".join(f"{head} :- {', '.join(body)}." if body else f"{head}." for head, body in clauses)
@@ -73,7 +85,9 @@ def test_agrees_with_clingo(seed):
             values = dict(zip(pattern, args, strict=True)) | {constant: constant for constant in CONSTANTS}
             return tuple(map(values.get, pattern)) == args
 
-        assert solutions(reasoner, written(pattern)) == [written(args) for n, args in sorted(model) if n == name and fits(args)]
+        assert solutions(reasoner, written(pattern)) == [
+            written(args) for n, args in sorted(model) if n == name and fits(args)
+        ]
 
 
 @pytest.mark.parametrize("step", ["reach(X, Y), edge(Y, Z)", "edge(X, Y), reach(Y, Z)", "reach(X, Y), reach(Y, Z)"])

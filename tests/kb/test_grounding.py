@@ -23,7 +23,9 @@ CLOSURES = [
 def test_recursive_definitions_mean_their_least_fixpoint(seed):
     rng = random.Random(seed)
     links = rng.sample([(x, y) for x, y in product(range(4), repeat=2) if x != y], 5)
-    weights = [Conditional(atom(f"up{link}"), TRUE, *sorted(Fraction(rng.randint(3, 10), 10) for _ in "lu")) for link in links]
+    weights = [
+        Conditional(atom(f"up{link}"), TRUE, *sorted(Fraction(rng.randint(3, 10), 10) for _ in "lu")) for link in links
+    ]
     text = "".join(f"link{link}." for link in links) + "".join(each.text for each in weights)
     text += f"route(X, Y) :- link(X, Y), up(X, Y). route(X, Z) :- {CLOSURES[seed % 4]}. cut(X, Y) :- not route(X, Y)."
 
@@ -38,7 +40,9 @@ def test_recursive_definitions_mean_their_least_fixpoint(seed):
 
     (start, _), (_, end), (a, _), (_, b) = rng.choices(links, k=4)
     worlds = oracle.all_worlds(each.then.text for each in weights)
-    assert ask(text, f"route({start}, {end}) | cut({a}, {b})") == oracle.tight(worlds, weights, route(start, end), ~route(a, b))
+    assert ask(text, f"route({start}, {end}) | cut({a}, {b})") == oracle.tight(
+        worlds, weights, route(start, end), ~route(a, b)
+    )
 
 
 @pytest.mark.parametrize("seed", seeds(40))
@@ -61,9 +65,16 @@ def test_cyclic_and_or_definitions(seed):
 def test_like_individuals_get_the_answers_that_they_get_alone(seed):
     rng, people = random.Random(seed), [*(f"p{n}" for n in range(9)), *range(4)]
     text = "[0.6, 0.9] :: fit(X) | runs(X). 0.1 :: fit(X) | smokes(X). 0.7 :: smokes(Y) | smokes(X) :- friend(X, Y)."
-    text += rng.choice(["", "0.2 :: fit(p0) | runs(p1).", "0.5 :: runs(X) :- age(X, A), A > 1.", "0.4 :: fit(X) :- age(_, X), X > 1."])
+    text += rng.choice(
+        ["", "0.2 :: fit(p0) | runs(p1).", "0.5 :: runs(X) :- age(X, A), A > 1.", "0.4 :: fit(X) :- age(_, X), X > 1."]
+    )
     for person in people:
-        facts = [f"runs({person}).", f"smokes({person}).", f"not fit({person}).", f"age({person}, {rng.randint(1, 2)})."]
+        facts = [
+            f"runs({person}).",
+            f"smokes({person}).",
+            f"not fit({person}).",
+            f"age({person}, {rng.randint(1, 2)}).",
+        ]
         text += "".join(rng.sample(facts, rng.randint(1, 2)))
     text += "".join(f"friend({rng.choice(people)}, {rng.choice(people)})." for _ in range(2))
     reasoner = Reasoner.from_text(text)
@@ -87,6 +98,7 @@ def test_a_statement_links_the_atoms_of_a_definition():
 def test_plainly_false_evidence_is_always_relevant():
     assert ask("0.3 :: rain. sunny. assert not sunny.", "rain") == "impossible"
     assert ask("0.3 :: rain. assert false.", "rain") == "impossible"
+    assert ask("sunny. assert not sunny.", "sunny") == "impossible"
 
 
 def test_a_fact_on_a_defined_predicate_is_a_clause_but_an_assert_observes():
@@ -114,7 +126,9 @@ def test_sorts_take_constants_from_computed_values_and_from_the_query():
 
 
 def test_a_wildcard_under_not_means_for_no_value():
-    assert ask("0.1 :: leak(tank, top). 0.2 :: leak(tank, base). sound(T) :- not leak(T, _).", "sound(tank)") == interval("0.7", "0.8")
+    assert ask(
+        "0.1 :: leak(tank, top). 0.2 :: leak(tank, base). sound(T) :- not leak(T, _).", "sound(tank)"
+    ) == interval("0.7", "0.8")
 
 
 def test_a_comprehension_gives_one_group_for_each_outer_value():
@@ -138,7 +152,10 @@ def test_conditional_events_follow_goodman_and_nguyen(seed):
     if seed % 2:  # make entailment likely
         c, d = rng.choice([(a | c, b), (a | ~b, TRUE), (a, b & (a | d))])
     worlds, text = oracle.all_worlds("pqr"), "[0.2, 0.6] :: p | q. [0.3, 0.9] :: q ; r."
-    weights = [Conditional(atom("p"), atom("q"), *interval("0.2", "0.6")), Conditional(atom("q") | atom("r"), TRUE, *interval("0.3", "0.9"))]
+    weights = [
+        Conditional(atom("p"), atom("q"), *interval("0.2", "0.6")),
+        Conditional(atom("q") | atom("r"), TRUE, *interval("0.3", "0.9")),
+    ]
     one, other = f"({a.text} | {b.text})", f"({c.text} | {d.text})"
     assert ask(text, f"{one}, {other}") == oracle.tight(worlds, weights, a & c, (~a & b) | (~c & d) | (b & d))
     assert ask(text, f"{one} ; {other}") == oracle.tight(worlds, weights, a | c, (a & b) | (c & d) | (b & d))
@@ -153,3 +170,31 @@ def test_conditional_events_follow_goodman_and_nguyen(seed):
     degenerate = pairs[0][0] in (0, None) or pairs[0][1] in (1, None)
     entailed = ask(text, f"{one} entails {other}") == interval(1)
     assert ordered if entailed else degenerate or not ordered
+
+
+@pytest.mark.parametrize(
+    "text, query, wanted",
+    [
+        ("0.5 :: u(1). d(Y) :- u(X), Y is X + 1. e :- d(Y).", "e", interval("0.5")),
+        ("0.5 :: u(1). d(Y) :- u(X), between(1, 3, Y), Y > X. e :- d(Y).", "e", interval("0.5")),
+        ("0.5 :: u(a). d(Y) :- u(X), Y = b, X \\= Y. e :- d(Y).", "e", interval("0.5")),
+        ("uncertain u/1. u(1). u(Y) :- u(X), Y is X + 1, X < 5.", "u(4)", interval(1)),
+        ("uncertain v/1. 0.5 :: u(1). d :- not v(Y), u(X), Y is X + 1.", "d", interval(0, "0.5")),
+        ("uncertain v/1. 0.5 :: u(1). d :- u(X), Y is X + 1, not v(Y).", "d", interval(0, "0.5")),
+        (
+            "side(1). side(2). 0.5 :: a(N) :- side(N). 0.5 :: b(N) :- side(N). independent a(2), b(2)."
+            "sum(S) :- a(A), b(B), S is A + B. big :- sum(S), S > 3.",
+            "big",
+            interval("0.25"),
+        ),
+    ],
+)
+def test_values_computed_from_uncertain_atoms_join_their_sorts(text, query, wanted):
+    assert ask(text, query) == wanted
+
+
+def test_rows_that_supply_equal_masses_both_count():
+    assert ask("mass true { M :: w :- report(S, M). } report(a, 0.3). report(b, 0.3).", "w") == interval("0.6", 1)
+    assert ask("mass true { M :: w. } :- report(S, M). report(a, 0.3). report(b, 0.3).", "w", "ds") == interval(
+        "0.51", 1
+    )

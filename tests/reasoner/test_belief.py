@@ -31,19 +31,25 @@ def test_agrees_with_py_dempster_shafer(seed):
     frame = range(rng.choice([3, 5, 8, 80]))
     text, combined = f"one_of {{ t(N) : between(0, {frame[-1]}, N) }}.", MassFunction({frozenset(frame): 1})
     for number in range(rng.randint(1, 4)):
-        foci = list({frozenset(rng.sample(frame, rng.choice([1, 1, 2, len(frame) - 1]))) for _ in range(rng.randint(1, 6))})
+        foci = list(
+            {frozenset(rng.sample(frame, rng.choice([1, 1, 2, len(frame) - 1]))) for _ in range(rng.randint(1, 6))}
+        )
         if number == 0 and len(frame) > 64:
             foci = [frozenset([member]) for member in frame]
         masses = shares(rng, len(foci))
         text += mass_block(f"e{number}", foci, masses) + f"e{number}."
-        combined = combined.combine_conjunctive(MassFunction(zip(foci, map(float, masses), strict=True)), normalization=False)
+        combined = combined.combine_conjunctive(
+            MassFunction(zip(foci, map(float, masses), strict=True)), normalization=False
+        )
     asked = frozenset(rng.sample(frame, 2))
     answer, conflict = Reasoner.from_text(text).ask(either(asked), "ds"), combined[frozenset()]
     if conflict > 1 - 1e-12:
         assert answer.status == "impossible"
     else:
         combined.normalize()
-        assert (answer.lower, answer.upper, answer.conflict) == pytest.approx((combined.bel(asked), combined.pl(asked), conflict))
+        assert (answer.lower, answer.upper, answer.conflict) == pytest.approx(
+            (combined.bel(asked), combined.pl(asked), conflict)
+        )
 
 
 @pytest.mark.parametrize("seed", seeds(80))
@@ -64,7 +70,9 @@ def test_the_two_theories_agree_under_hunters_conditions(seed):
     cells = [range(2 * at, 2 * at + 2) for at in range(rng.randint(2, 4))]
     evidence = [f"e{number}" for number in range(2 + (seed % 4 == 0))]
     text = f"one_of {{ t(N) : between(0, {cells[-1][-1]}, N) }}."
-    text += "".join(f"1/{len(cells)} :: {either(cell)}. independent {', '.join(evidence)} | {either(cell)}." for cell in cells)
+    text += "".join(
+        f"1/{len(cells)} :: {either(cell)}. independent {', '.join(evidence)} | {either(cell)}." for cell in cells
+    )
     text += "".join(mass_block(name, cells, shares(rng, len(cells))) + f"{name}." for name in evidence)
     comparison = Reasoner.from_text(text).compare(either(rng.sample(range(2 * len(cells)), 3)))
     assert comparison.answers["ds"].status == "exact"
@@ -109,7 +117,20 @@ def test_a_large_lottery():
 
 
 def test_why_gives_the_combined_masses():
-    explanation = Reasoner.from_text("one_of { a, b, c }. mass true { 0.5 :: a ; b. } mass true { 0.6 :: a. }").why("a", "ds")
+    explanation = Reasoner.from_text("one_of { a, b, c }. mass true { 0.5 :: a ; b. } mass true { 0.6 :: a. }").why(
+        "a", "ds"
+    )
     assert explanation.masses[0] == (Fraction(3, 5), "{a}")
-    assert dict(map(reversed, explanation.masses)) == {"{a}": Fraction(3, 5), "{a, b}": Fraction(1, 5), "anything": Fraction(1, 5)}
+    assert dict(map(reversed, explanation.masses)) == {
+        "{a}": Fraction(3, 5),
+        "{a, b}": Fraction(1, 5),
+        "anything": Fraction(1, 5),
+    }
     assert len(explanation.sources) == 3
+
+
+@pytest.mark.parametrize("frames", ["one_of { a, b }. one_of { b, c, d }.", "one_of { b, c, d }. one_of { a, b }."])
+def test_point_weights_are_one_source_whichever_frame_comes_first(frames):
+    assert result(Reasoner.from_text(f"{frames} 0.3 :: b | e. 0.3 :: c | e.").ask("c | e", "ds")) == interval(
+        "0.3", "0.7"
+    )

@@ -27,11 +27,19 @@ def taxonomy_case(seed):
         weight = rng.choice([(*interval(1), True), (*interval(1), True), interval("0.8", 1), interval("0.6", "0.9")])
         statements.append(Conditional(rng.choice([p, ~p, q, ~q]), rng.choice([a, b, c, c, p & a]), *weight))
     query, evidence = rng.choice([p, q, p & q]), rng.choice([b, c, b & c, c & ~p, a & q])
-    return (statements, query, evidence), "".join(s.text for s in statements) + "uncertain p/0, q/0.", f"{query.text} | {evidence.text}"
+    return (
+        (statements, query, evidence),
+        "".join(s.text for s in statements) + "uncertain p/0, q/0.",
+        f"{query.text} | {evidence.text}",
+    )
 
 
 def mixed_case(seed):
-    return taxonomy_case(seed) if seed % 2 else random_case(seed, (3, 4), (2, 6), usually=[1.0, 0.5, 0.0][seed % 3], strict=0.1)
+    return (
+        taxonomy_case(seed)
+        if seed % 2
+        else random_case(seed, (3, 4), (2, 6), usually=[1.0, 0.5, 0.0][seed % 3], strict=0.1)
+    )
 
 
 @pytest.mark.parametrize("seed", seeds(120))
@@ -68,7 +76,9 @@ def greatest_entropy(conditionals, query, evidence):
         return logsumexp(scores), rows @ np.exp(scores - logsumexp(scores))
 
     options = {"ftol": 0, "gtol": 1e-13, "maxiter": 10**4}
-    found = minimize(dual, np.zeros(len(rows)), jac=True, bounds=[(0, None)] * len(rows), method="L-BFGS-B", options=options)
+    found = minimize(
+        dual, np.zeros(len(rows)), jac=True, bounds=[(0, None)] * len(rows), method="L-BFGS-B", options=options
+    )
     weights = np.exp(found.x @ rows - found.fun)
     return weights @ list(map((query & evidence).holds, worlds)) / (weights @ list(map(evidence.holds, worlds)))
 
@@ -123,7 +133,11 @@ def test_many_diamonds_need_no_listing_of_best_sets():
 
 def test_a_certainty_that_rests_on_usually_is_marked():
     reasoner = Reasoner.from_text("usually :: flies | bird. 1 :: animal | bird.")
-    assert [reasoner.ask(f"{name} | bird").in_the_limit for name in ("flies", "not flies", "animal")] == [True, True, False]
+    assert [reasoner.ask(f"{name} | bird").in_the_limit for name in ("flies", "not flies", "animal")] == [
+        True,
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize("mode, extra", [("inherit", ""), ("maxent", ""), ("bounds", "usually :: a | c.")])

@@ -27,7 +27,10 @@ def test_because_is_sufficient_and_minimal(seed):
         weights, seen = [world.probability for world in witness], [frozenset(world.true) for world in witness]
         assert sum(weights) == 1
         assert all(sum(map(Fraction.__mul__, weights, row)) >= 0 for each in because for row in each.rows(seen))
-        given, both = (sum(w for w, world in zip(weights, seen, strict=True) if f.holds(world)) for f in (evidence, query & evidence))
+        given, both = (
+            sum(w for w, world in zip(weights, seen, strict=True) if f.holds(world))
+            for f in (evidence, query & evidence)
+        )
         assert both / given == getattr(explanation.answer, side)
 
 
@@ -35,7 +38,12 @@ def test_because_has_the_facts_and_rules_that_are_needed():
     texts = [citation.text for citation in Reasoner.from_files(CORE / "guards.kb").why("smokes(bob)").because]
     assert texts == ["friend(ann, bob).", "0.8 :: smokes(ann).", "[0.7, 0.9] :: smokes(Y) | smokes(X) :- friend(X, Y)."]
     reasoner = Reasoner.from_text("e(1, 2). e(2, 3). e(5, 6).\np(X, Y) :- e(X, Y).\np(X, Z) :- p(X, Y), e(Y, Z).")
-    assert [citation.text[:7] for citation in reasoner.why("p(1, 3)").because] == ["e(1, 2)", "e(2, 3)", "p(X, Y)", "p(X, Z)"]
+    assert [citation.text[:7] for citation in reasoner.why("p(1, 3)").because] == [
+        "e(1, 2)",
+        "e(2, 3)",
+        "p(X, Y)",
+        "p(X, Z)",
+    ]
 
 
 def test_why_tells_evidence_used_from_evidence_set_aside():
@@ -46,7 +54,9 @@ def test_why_tells_evidence_used_from_evidence_set_aside():
 
 
 def test_why_says_what_was_inherited_and_overridden():
-    explanation = Reasoner.from_files(ROOT / "tests" / "cases" / "defaults" / "inheritance.kb").why("legs | penguin", "inherit")
+    explanation = Reasoner.from_files(ROOT / "tests" / "cases" / "defaults" / "inheritance.kb").why(
+        "legs | penguin", "inherit"
+    )
     assert [citation.line for citation in explanation.inherited] == [3, 5]
     ((statement, rivals, tied),) = explanation.overridden
     assert (statement.line, {rival.line for rival in rivals} >= {5}, tied) == (4, True, False)
@@ -59,9 +69,13 @@ def test_check_finds_minimal_conflicts_and_all_of_them(seed):
     for conflict in report.conflicts:
         members = [conditionals[citation.line - 1] for citation in conflict.statements]
         assert not oracle.can_happen(worlds, members, oracle.TRUE)
-        assert all(oracle.can_happen(worlds, members[:at] + members[at + 1 :], oracle.TRUE) for at in range(len(members)))
+        assert all(
+            oracle.can_happen(worlds, members[:at] + members[at + 1 :], oracle.TRUE) for at in range(len(members))
+        )
     blamed = {citation.line for conflict in report.conflicts for citation in conflict.statements}
-    assert oracle.can_happen(worlds, [each for line, each in enumerate(conditionals, 1) if line not in blamed], oracle.TRUE)
+    assert oracle.can_happen(
+        worlds, [each for line, each in enumerate(conditionals, 1) if line not in blamed], oracle.TRUE
+    )
 
 
 def test_check_proposes_the_smallest_mend():
@@ -107,7 +121,30 @@ def test_suggest_ranks_the_telling_observation_first():
 
 
 def test_blur_names_the_evidence_at_fault():
-    reasoner = Reasoner.from_text("0.9 :: flies | bird. 0.5 :: yellow | bird. 0.4 :: small | bird. bird. yellow. small.")
+    reasoner = Reasoner.from_text(
+        "0.9 :: flies | bird. 0.5 :: yellow | bird. 0.4 :: small | bird. bird. yellow. small."
+    )
     blur = reasoner.blur("flies")
     assert result(reasoner.ask("flies")) == interval(0, 1)
     assert len(blur.evidence) == 1 and not blur.without.vacuous
+
+
+@pytest.mark.parametrize(
+    "text, query, because",
+    [
+        ("n(1). n(2).", "n(X), X > 1", ["n(2)."]),
+        ("c(a). e(a, b).", "c(a), not e(a, _)", []),
+        ("c(a). d(b).", "not c(_)", ["c(a)."]),
+        ("c(a). d(b).", "c(a) :- d(a)", []),
+    ],
+)
+def test_why_of_crisp_queries(text, query, because):
+    reasoner = Reasoner.from_text(text)
+    (answers,) = reasoner.answers(query, ["bounds", "ds"])
+    assert [citation.text for citation in reasoner.why(answers[0]).because] == because
+    assert reasoner.compare(answers).prior is None
+
+
+def test_a_conflict_without_atoms_is_minimal_too():
+    (conflict,) = Reasoner.from_text("k(a). j(a). one_of { w(P) : k(P), not j(P) }.").check().conflicts
+    assert len(conflict.statements) == 1

@@ -19,7 +19,10 @@ def random_box(rng):
 
 
 def cases_of(parents):
-    return [(true, ", ".join(name if name in true else f"not {name}" for name in parents)) for true in oracle.all_worlds(parents)]
+    return [
+        (true, ", ".join(name if name in true else f"not {name}" for name in parents))
+        for true in oracle.all_worlds(parents)
+    ]
 
 
 def network_text(parents, boxes):
@@ -30,7 +33,9 @@ def network_text(parents, boxes):
         for true, condition in cases_of(parents[node]):
             bar = f" | {condition}" if condition else ""
             lines.append("[{}, {}] :: {}{}.".format(*boxes[node, true], node, bar))
-            lines += [f"independent {node}, ({', '.join(sorted(some))}){bar}." for some in oracle.all_worlds(others) if some]
+            lines += [
+                f"independent {node}, ({', '.join(sorted(some))}){bar}." for some in oracle.all_worlds(others) if some
+            ]
     return "\n".join(lines)
 
 
@@ -38,8 +43,12 @@ def by_enumeration(parents, boxes, query, evidence):
     worlds, ratios = [world for world in oracle.all_worlds(parents) if evidence.holds(world)], []
     for ends in product(*map(set, boxes.values())):
         chance = dict(zip(boxes, ends, strict=True))
-        weights = [prod(p if n in w else 1 - p for n in parents for p in [chance[n, w & set(parents[n])]]) for w in worlds]
-        ratios.append(sum(weight for weight, world in zip(weights, worlds, strict=True) if query.holds(world)) / sum(weights))
+        weights = [
+            prod(p if n in w else 1 - p for n in parents for p in [chance[n, w & set(parents[n])]]) for w in worlds
+        ]
+        ratios.append(
+            sum(weight for weight, world in zip(weights, worlds, strict=True) if query.holds(world)) / sum(weights)
+        )
     return min(ratios), max(ratios)
 
 
@@ -73,9 +82,14 @@ def test_larger_networks_enclose_them(seed):
 def test_independent_atoms_under_any_formulas(seed):
     rng, names = random.Random(seed), list("abcdef")
     parents, boxes = {name: [] for name in names}, {(name, frozenset()): random_box(rng) for name in names}
-    query = oracle.random_formula(rng, names, 4) | (oracle.random_formula(rng, names, 2) & oracle.random_formula(rng, names, 2))
+    query = oracle.random_formula(rng, names, 4) | (
+        oracle.random_formula(rng, names, 2) & oracle.random_formula(rng, names, 2)
+    )
     evidence = rng.choice([TRUE, oracle.random_formula(rng, names, 1), oracle.random_formula(rng, names, 5)])
-    text = "".join("[{}, {}] :: {}.".format(*box, name) for (name, _), box in boxes.items()) + f"independent {', '.join(names)}."
+    text = (
+        "".join("[{}, {}] :: {}.".format(*box, name) for (name, _), box in boxes.items())
+        + f"independent {', '.join(names)}."
+    )
     assert ask(text, f"{query.text} | {evidence.text}") == by_enumeration(parents, boxes, query, evidence)
 
 

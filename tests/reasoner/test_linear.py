@@ -20,20 +20,20 @@ from tests.oracle import TRUE, Conditional, Formula
 from tests.support import ask, interval, random_case, result, seeds
 
 METHODS = [
-    (None, "auto", 64),
-    ("worlds", "z3", 64),
-    ("worlds", "highs", 64),
-    ("tree", "z3", 64),
-    ("tree", "highs", 64),
-    ("columns", "z3", 64),
-    ("columns", "highs", 64),
-    ("columns", "highs", 2),  # few enough that the interior-point search runs
+    (None, "auto", 32),
+    ("worlds", "z3", 32),
+    ("worlds", "highs", 32),
+    ("tree", "z3", 32),
+    ("tree", "highs", 32),
+    ("columns", "z3", 32),
+    ("columns", "highs", 32),
+    ("columns", "highs", 0),  # few enough that the interior-point search runs
 ]
 
 
-def forced(text, method, solver, neighbourhood):
+def forced(text, method, solver, few_rows):
     reasoner = Reasoner.from_text(text)
-    reasoner.workspace.method, reasoner.workspace.solver, reasoner.workspace.neighbourhood = method, solver, neighbourhood
+    reasoner.workspace.method, reasoner.workspace.solver, reasoner.workspace.few_rows = method, solver, few_rows
     return reasoner
 
 
@@ -73,7 +73,10 @@ def test_groups_and_wide_formulas(seed):
     rng, names = random.Random(seed), list("abcdefgh")
     groups = [rng.sample(names, rng.randint(2, 5)) for _ in range(2)]
     wide = [oracle.random_formula(rng, names, size) for size in (8, 7, 6)]
-    weights = [Conditional(wide[0], TRUE, *interval("0.2", "0.7")), *(oracle.random_conditional(rng, names, strict=0) for _ in "123")]
+    weights = [
+        Conditional(wide[0], TRUE, *interval("0.2", "0.7")),
+        *(oracle.random_conditional(rng, names, strict=0) for _ in "123"),
+    ]
     text = "".join(f"one_of {{ {', '.join(group)} }}." for group in groups) + "".join(each.text for each in weights)
     worlds = [world for world in oracle.all_worlds(names) if all(len(world & set(group)) == 1 for group in groups)]
     wanted, query = oracle.tight(worlds, weights, wide[1], wide[2]), f"{wide[1].text} | {wide[2].text}"
@@ -102,7 +105,7 @@ def test_weights_far_below_floating_point(seed):
 def test_tree_and_columns_agree_beyond_the_oracle(family, seed):
     *statements, query = families.text(family, 14, seed).splitlines()
     answers = set()
-    for method in (("tree", "highs", 64), ("columns", "highs", 12)):
+    for method in (("tree", "highs", 32), ("columns", "highs", 4)):
         reasoner = forced("\n".join(statements), *method)
         answers.add(tuple(result(reasoner.ask(each)) for each in (query, "x3, x9 | not x12", "x1 ; x14")))
         check_witnesses(reasoner, query)
@@ -140,7 +143,9 @@ def test_exact_pivots_reach_the_optimum_from_any_basis(seed):
 @pytest.mark.parametrize("seed", seeds(30))
 def test_masses_bound_every_set_by_its_belief(seed):
     rng, names = random.Random(seed), list("ab")
-    entries = [(oracle.random_formula(rng, names, rng.randint(1, 2)), Fraction(rng.randint(1, 4), 12)) for _ in range(3)]
+    entries = [
+        (oracle.random_formula(rng, names, rng.randint(1, 2)), Fraction(rng.randint(1, 4), 12)) for _ in range(3)
+    ]
     weight, query = oracle.random_conditional(rng, [*names, "s"]), oracle.random_formula(rng, [*names, "s"], 2)
     text = f"mass s {{ {' '.join(f'{mass} :: {focus.text}.' for focus, mass in entries)} }} {weight.text} [0, 1] :: a, b, s."
     frame, rows = oracle.all_worlds(names), []
@@ -148,7 +153,9 @@ def test_masses_bound_every_set_by_its_belief(seed):
         inside = Formula("", lambda world, chosen=chosen: frame.index(world - {"s"}) in chosen, frozenset())
         belief = sum(mass for focus, mass in entries if all(inside.holds(w) for w in frame if focus.holds(w)))
         rows.append(Conditional(inside, oracle.atom("s"), Fraction(belief), Fraction(1)))
-    assert ask(text, f"{query.text} | s") == oracle.tight(oracle.all_worlds("abs"), [weight, *rows], query, oracle.atom("s"))
+    assert ask(text, f"{query.text} | s") == oracle.tight(
+        oracle.all_worlds("abs"), [weight, *rows], query, oracle.atom("s")
+    )
 
 
 def test_a_long_chain_is_exact():
