@@ -9,7 +9,7 @@ from benchmarks.measure import check, timed
 
 
 def second_queries(bench):
-    """The first query is a whole process. The second is about another conditional, in a Reasoner that has answered it."""
+    """The first query is a whole process. The second is the median of five others in a Reasoner that has had it."""
     from reasoner import Reasoner
 
     yield "Input", "First query", "Second query", "Ratio of times"

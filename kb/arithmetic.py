@@ -54,7 +54,7 @@ def values_for(output: Var, literal: Op, binding: Binding, place: Place | None) 
 
 def _value(term: Any, binding: Binding, place: Place | None) -> Constant:
     if type(term) is not Op:
-        return binding[term] if type(term) is Var else term  # type: ignore[no-any-return]
+        return binding[term] if type(term) is Var else term
     left, right = [_number(_value(part, binding, place)) for part in term.parts]
     if not right and term.symbol in ("/", "mod"):
         raise Undefined(f"{show(term)} divides by zero")

@@ -69,7 +69,7 @@ class FormulaReader(Tokens):
             halves = tree.parts if loosest == "entails" and is_op(tree, "entails") else [tree]
             for half in halves:
                 self._check(half, first, tests, bars)
-        return tree  # type: ignore[no-any-return]
+        return tree
 
     def term(self) -> Term:
         token = self.token

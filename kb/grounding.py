@@ -71,7 +71,7 @@ class Grounder:
 
     def ground(self, query: Formula, beside: Iterable[Part] = ()) -> Grounded:
         """The conjuncts of a written condition join the evidence. The parts `beside` count as relevant too."""
-        parts, written = frozenset([*self.parts(query), *beside]), []
+        parts, written = frozenset([*self.parts(query), *beside]), list[Formula]()
         while isinstance(query, Op) and query.symbol == "|":
             query, written = query.parts[0], operands(query.parts[1], ",") + written
         if parts not in self._encodings:

@@ -20,7 +20,7 @@ from kb.templates import positions
 
 
 def touched(program: Program, observations: Observations, statements: Iterable[Any], also: list[Atom]) -> list[Atom]:
-    """Patterns for the atoms whose answers may differ once these statements come or go, or the patterns `also` change."""
+    """Patterns for the atoms whose answers may differ once these statements, or the patterns `also`, change."""
     index = program.derived(_links)
 
     def onward(pattern: Atom) -> Iterator[Atom]:

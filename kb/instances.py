@@ -53,7 +53,7 @@ class Instances:
 
     def statement(self, template: Template, row: Row) -> Any:
         """The template's statement with these values."""
-        binding = dict(zip(template.variables, row, strict=True))
+        binding: dict[Any, Any] = dict(zip(template.variables, row, strict=True))
         if template.members:
             if (template, row) not in self._groups:
                 self._groups[template, row] = self._group(template, binding)

@@ -79,7 +79,7 @@ class _Parser(FormulaReader):
 
     def _item(self, bare: str) -> Statement | Query | Update | Include:
         if self.token not in OPENERS and is_name(self.token):
-            return self._plain(bare)  # type: ignore[no-any-return]
+            return self._plain(bare)
         if self.accept("?-"):
             return self._query()
         if self.token in ("assert", "retract"):
@@ -92,7 +92,7 @@ class _Parser(FormulaReader):
         if self.token == "include" and self.peek()[:1] in ('"', "'") and len(self.peek()) > 1:
             self.advance()
             return Include(self.advance()[1:-1])
-        return self._statement(bare)  # type: ignore[no-any-return]
+        return self._statement(bare)
 
     def _query(self) -> Query:
         return Query(self.formula("entails", tests=True, bars=True), self._guard())
@@ -179,6 +179,8 @@ class _Parser(FormulaReader):
             digits = [part.strip() for part in self.place(first + bracketed).text.split(",")]
             pointed = ", ".join(".".join(digits[at : at + 2]) for at in range(0, len(digits), 2))
             raise InputError("a decimal takes a point, not a comma", self.place(first), f"write {pointed}")
+        if len(weights) == 1 and bracketed and self.token != "]":
+            raise self.unexpected("`,`")
         if len(weights) != 1 + bracketed:
             raise InputError("an interval is written [low, high]", self.place(first))
         if bracketed:

@@ -121,7 +121,7 @@ def _most_selective(waiting: list[Formula], bound: set[Var], computable: set[Var
     def rank(literal: Formula) -> float:
         if isinstance(literal, Atom):
             known = sum(type(arg) is not Var or arg in bound for arg in literal.args)
-            return 2 + known - recurs(literal) / 2 if known else 1 + recurs(literal) / 2  # type: ignore[no-any-return]
+            return 2 + known - recurs(literal) / 2 if known else 1 + recurs(literal) / 2
         if not (output := bindable(literal, bound)):
             return -1
         if not computable.issuperset(set(variables(literal)) - {output}):

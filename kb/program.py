@@ -136,7 +136,7 @@ class Program:
         """The result of an analysis of this program, computed once."""
         if analysis not in self._derived:
             self._derived[analysis] = analysis(self)
-        return self._derived[analysis]  # type: ignore[no-any-return]
+        return self._derived[analysis]
 
 
 def open_atoms(template: Template) -> Iterator[tuple[Atom, Template | None]]:

@@ -38,7 +38,7 @@ def _constant(value: Any) -> Constant:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, numbers.Rational):
-        number = value if type(value) is int else simplest(Fraction(int(value.numerator), int(value.denominator)))
+        number = simplest(Fraction(int(value.numerator), int(value.denominator)))
         limits.DIGITS.check(digit_count(number), None)
         return number
     if isinstance(value, numbers.Real | Decimal) and Decimal(str(value)).is_finite():

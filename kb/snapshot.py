@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -84,7 +84,7 @@ class Snapshot:
             check_safe(needed_by(body, wild), bound, query.place)
             # A variable of another alternative stays as it is.
             head = tuple(variable for variable in shown if variable in bound)
-            found = self.datalog.solve(Derivation(head, body, query.place), (None,) * len(head))
+            found: Iterable[Any] = self.datalog.solve(Derivation(head, body, query.place), (None,) * len(head))
             if len(head) < len(shown):
                 found = [tuple(dict(zip(head, row, strict=True)).get(v, v) for v in shown) for row in found]
             rows.update(found)

@@ -17,7 +17,7 @@ from kb.errors import Place
 from kb.facts import Facts
 from kb.graphs import reachable
 from kb.program import Program
-from kb.syntax import Atom, Constant, Formula, Var, atoms, is_op, subtrees, variables
+from kb.syntax import Atom, Constant, Formula, Row, Var, atoms, is_op, subtrees, variables
 from kb.templates import UNGUARDED, Position, positions, ranged_variables
 
 Sort = frozenset[Position]
@@ -129,7 +129,7 @@ class Sorts:
             return [listing for listing in signature(self.program).computed if listing.position in sort]
 
         sorts = reachable([wanted], lambda sort: (self.sort(at) for listing in listings(sort) for at in listing.inputs))
-        members, tried = {sort: self._stated(sort) for sort in sorts}, set()
+        members, tried = {sort: self._stated(sort) for sort in sorts}, set[tuple[Derivation, Row]]()
         for rounds in count():
             known = len(tried)
             for position, rule, inputs in (listing for sort in sorts for listing in listings(sort)):

@@ -189,7 +189,7 @@ def substitute(node: Node, binding: Binding) -> Node:
             tree = type(tree)(*[substitute(child, binding) for child in children(tree)])
         case tuple():
             tree = tuple([substitute(item, binding) for item in tree])
-    return tree  # type: ignore[no-any-return]
+    return tree
 
 
 def match(pattern: Atom, args: Iterable[Any]) -> dict[Var, Any] | None:
@@ -206,6 +206,10 @@ def operands(formula: Formula, symbol: str) -> list[Formula]:
     if type(formula) is Op and formula.symbol == symbol:
         return [leaf for part in formula.parts for leaf in operands(part, symbol)]
     return [formula]
+
+
+def observed_formula(statement: Atom | Evidence) -> Formula:
+    return statement.formula if isinstance(statement, Evidence) else statement
 
 
 def conjunction(formulas: Iterable[Formula]) -> Formula:

@@ -55,7 +55,10 @@ class _Identity(dict[int, int]):
 
 
 class Theory:
-    """`system` has every statement but `independent`, with `usually` read as 1. `owners` says whose each constraint is."""
+    """`system` has every statement but `independent`, with `usually` read as 1.
+
+    `owners` says whose each of its constraints is.
+    """
 
     def __init__(self, nodes: Nodes, statements: Sequence[Statement], workspace: Workspace) -> None:
         self.circuit, self.statements = Circuit(nodes), statements
@@ -89,7 +92,7 @@ class Theory:
         """One analysis of this theory for all its queries."""
         if analysis not in self._analyses:
             self._analyses[analysis] = analysis(self, workspace)
-        return self._analyses[analysis]  # type: ignore[no-any-return]
+        return self._analyses[analysis]
 
     def spare_atom(self, number: int) -> int:
         """An atom that no statement speaks of."""
@@ -104,7 +107,7 @@ class Theory:
 
     def _lower_mass(self, index: int, mass: Mass, workspace: Workspace) -> list[Constraint]:
         """P(A | S) >= Bel(A) for every A just when each mass can be spent on worlds of its own focal set."""
-        circuit, constraints = self.circuit, []
+        circuit, constraints = self.circuit, list[Constraint]()
         shares: dict[int, Number] = {}
         for focus, share in zip(mass.members, mass.masses, strict=True):
             if share and focus != TRUE:

@@ -29,7 +29,7 @@ class Recent:
             while self._room < 0 and self._entries:
                 self._room += self._entries.pop(next(iter(self._entries)))[1]
         self._entries[key] = entry
-        return entry[0]  # type: ignore[no-any-return]
+        return entry[0]
 
 
 class Workspace:

@@ -16,7 +16,7 @@ from kb.syntax import Clause, Formula, Query, is_op
 from reasoner.answer import Answer
 from reasoner.inquiry import Inquiry, as_answer
 from reasoner.linear.nearness import Nearness
-from reasoner.outcome import APPROXIMATE, EXACT
+from reasoner.outcome import APPROXIMATE, EXACT, ZERO
 
 QUICK = 1.0  # seconds
 SUGGESTING = 10.0
@@ -100,4 +100,4 @@ def suggest(inquiry: Inquiry, formula: Formula, mode: str) -> Suggestions:
 def _gain(before: Answer, after: Answer) -> Fraction:
     """How far the lower bound rises and the upper falls. Mere widening tells nothing."""
     assert before.lower is not None and before.upper is not None and after.lower is not None and after.upper is not None
-    return Fraction(max(after.lower - before.lower, 0) + max(before.upper - after.upper, 0))
+    return max(after.lower - before.lower, ZERO) + max(before.upper - after.upper, ZERO)

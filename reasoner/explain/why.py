@@ -12,7 +12,7 @@ from kb.base import KnowledgeBase
 from kb.deadline import OutOfTime
 from kb.grounding import Grounded
 from kb.printer import show_item
-from kb.syntax import Clause, is_op, operands
+from kb.syntax import Clause, is_op, observed_formula, operands
 from reasoner.answer import Answer, Citation
 from reasoner.explain.presumptions import Overridden, combination, inheritance
 from reasoner.explain.reasons import BOTH, Reasons, crisp_reasons
@@ -87,7 +87,7 @@ def citations(clauses: list[Clause]) -> list[Citation]:
 
 
 def _set_aside(base: KnowledgeBase, grounded: Grounded) -> list[str]:
-    formulas = (getattr(statement, "formula", statement) for statement, _, _ in base.evidence())
+    formulas = (observed_formula(statement) for statement, _, _ in base.evidence())
     used = set(grounded.evidence)
     unused = (conjunct for formula in formulas for conjunct in operands(formula, ",") if conjunct not in used)
     return [show_item(conjunct) for conjunct in islice(unused, MOST_SET_ASIDE + 1)]

@@ -29,6 +29,6 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
         )
         return Outcome(EXACT, *interval) if interval else Outcome(IMPOSSIBLE)
     if (members := max(len(statement.members) for statement in statements)) > MOST_MEMBERS:
-        note = f"{members} mutually independent formulas here are also tied by other statements; the limit is {MOST_MEMBERS}"
+        note = f"{members} independent formulas here are also tied by other statements; the limit is {MOST_MEMBERS}"
         return Outcome(UNSUPPORTED, note=note)
     return bilinear.solve(problem, workspace)

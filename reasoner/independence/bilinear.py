@@ -82,7 +82,7 @@ class _Relaxation:
                 rows.append(row([(both, 1), (other, -t[0]) if t[0] == t[1] else (one, -u[0])], equal=True))
                 continue
             for i, j in ((0, 0), (1, 1), (0, 1), (1, 0)):
-                if (t[i], u[j]) != (i, j):  # otherwise the row is a law of probability
+                if t[i] != i or u[j] != j:  # otherwise the row is a law of probability
                     terms = (both, 1), (other, -t[i]), (one, -u[j]), (given, t[i] * u[j])
                     rows.append(row((event, value if i == j else -value) for event, value in terms))
         return self._system.adding(rows)
@@ -181,7 +181,8 @@ class _Search:
         witness, equations = optimum.witness(), self._relaxation.equations
         y = {event: witness.weight(self._relaxation.circuit, event) for event in {*sum(equations, ())}}
         ratios = {
-            (event, given): y[event] / y[given] if y[given] else sum(box) / 2 for (event, given), box in boxes.items()
+            (event, given): y[event] / y[given] if y[given] else (box[0] + box[1]) / 2
+            for (event, given), box in boxes.items()
         }
         return ratios, [abs(y[both] - ratios[one, given] * y[other]) for given, one, other, both in equations]
 

@@ -15,7 +15,7 @@ from functools import reduce
 from operator import or_
 
 from kb.circuit import TRUE, Circuit, image
-from kb.problem import Conditional, Constraint, Independent, Problem, literals_of
+from kb.problem import Conditional, Constraint, Independent, OneOf, Problem, literals_of
 from reasoner.independence.diagram import Diagrams
 from reasoner.independence.product import Box, Product
 from reasoner.theory import pose
@@ -100,7 +100,9 @@ def _modules(
     for node in cone:
         for literal in nodes[node] or ():
             readers[abs(literal)] |= 1 << node
-    below, read_by, family = {}, {}, {}
+    below: dict[int, int] = {}  # a node and all under it
+    read_by: dict[int, int] = {}  # the readers of all under it
+    family: dict[int, int | None] = {}  # the one family of all its atoms, if they are private
     for node in cone:
         inputs = [abs(literal) for literal in nodes[node] or ()]
         below[node] = reduce(or_, [below[each] for each in inputs], 1 << node)
@@ -127,5 +129,7 @@ def _modules(
 def _renamed(statement: Constraint, images: dict[int, int]) -> Constraint:
     if isinstance(statement, Conditional):
         return statement._replace(then=image(statement.then, images), given=image(statement.given, images))
-    given = {"given": image(statement.given, images)} if hasattr(statement, "given") else {}
-    return replace(statement, members=tuple(image(member, images) for member in statement.members), **given)
+    members = tuple(image(member, images) for member in statement.members)
+    if isinstance(statement, OneOf):
+        return OneOf(members)
+    return replace(statement, members=members, given=image(statement.given, images))

@@ -53,7 +53,7 @@ class _Autarky:
         failing = []
         for index, constraint in constraints.items():
             harmful = _harmful(constraint)
-            if harmful is None or any([truth[event] for event in harmful]):
+            if harmful is None or any(truth[event] for event in harmful):
                 failing.append(index)
             else:
                 for event in harmful:

@@ -12,7 +12,7 @@ def set_bits(mask: int) -> list[int]:
     if not mask & (mask - 1):
         return [mask.bit_length() - 1] if mask else []
     if mask.bit_length() > LONG:
-        return unpack([mask], mask.bit_length())[0].nonzero()[0].tolist()  # type: ignore[no-any-return]
+        return unpack([mask], mask.bit_length())[0].nonzero()[0].tolist()
     return [at for at, digit in enumerate(bin(mask)[:1:-1]) if digit == "1"]
 
 

@@ -23,16 +23,16 @@ class _Sparse:
         self._matrix, self._transposed = matrix.tocsr(), matrix.T.tocsr()
 
     def times(self, x: Array) -> Array:
-        return self._matrix @ x  # type: ignore[no-any-return]
+        return self._matrix @ x
 
     def transposed_times(self, y: Array) -> Array:
-        return self._transposed @ y  # type: ignore[no-any-return]
+        return self._transposed @ y
 
     def normal_solver(self, scales: Array) -> Callable[[Array], Array]:
         normal = (self._matrix * scales).tocsr() @ self._transposed
         normal.setdiag(normal.diagonal() * (1 + 1e-13) + 1e-30)  # rows may depend on one another
         options = {"SymmetricMode": True}
-        return splu(normal.T, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve  # type: ignore[no-any-return]
+        return splu(normal.T, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve
 
 
 def central_solution(program: LinearProgram, deadline: Deadline) -> list[int] | None:

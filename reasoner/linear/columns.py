@@ -71,8 +71,9 @@ class ColumnGeneration:
             chosen = [market.origins[at] for at in estimate.binding]
             part = Market(system, chosen, circuit, target, given, workspace.deadline)
             seen = [market.space.atoms.index(atom) for atom in part.space.atoms]
-            if (outer := self._exact(part, worlds[seen], NO_BOUND)).value is None:
-                return outer
+            outer = self._exact(part, worlds[seen], NO_BOUND)
+        if outer.value is None:
+            return outer
         close = abs(estimate.value - outer.value) <= NEAR
         if close and (weights := exact_mixture(market, estimate, outer.value, workspace.deadline)):
             return Optimum(outer.value, outer.support, partial(market.distribution, weights, estimate.worlds))
@@ -112,4 +113,4 @@ def _completed(market: Market, partial_solution: Distribution, pool: Array) -> A
     similar = np.argsort((0.5 - values).T @ (pool[known] - 0.5), axis=1)[:, :COMPLETIONS]
     batch = pool[:, similar.ravel()]
     batch[known] = np.repeat(values, similar.shape[1], axis=1)
-    return batch[:, space.allowed(batch)]  # type: ignore[no-any-return]
+    return batch[:, space.allowed(batch)]

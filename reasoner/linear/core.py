@@ -118,7 +118,7 @@ class _Model:
             return optimum
         if not self._columns and workspace.method != "columns":
             scopes = [*(row.events for row in system.rows.values()), goal]
-            budget = 1 << 22 if workspace.method else tree_budget(len(system.rows))
+            budget = 1 << 22 if workspace.method else tree_budget(len(system.rows), len(circuit.nodes))
             try:
                 single = workspace.method == "worlds"
                 tree = junction_tree(
@@ -145,6 +145,6 @@ class _Model:
         return program.minimise(target, given) if tree.adopt([target, given]) else None
 
 
-def tree_budget(rows: int) -> int:
+def tree_budget(rows: int, nodes: int) -> int:
     """The number of cells past which column generation is likely to be faster."""
-    return min(2000 + 25 * rows + rows * rows // 30, 2_000_000)
+    return min(2000 + 25 * rows + 16 * max(0, nodes - 4 * rows) + rows * rows // 30, 2_000_000)

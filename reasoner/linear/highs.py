@@ -57,7 +57,7 @@ class Highs:
         self._model.addCols(count, np.array(costs, float), *bounds, len(rows), starts, rows, np.array(values))
 
     def estimate(self) -> tuple[float, Array, Array]:
-        """In floating point: the optimum, values in proportion to the columns', and multipliers for the rows as they were scaled."""
+        """In floating point: the optimum, the columns up to a factor, and multipliers for the scaled rows."""
         self._run(self._model)
         solution = self._model.getSolution()
         return (
@@ -70,7 +70,8 @@ class Highs:
         self._run(self._model)
         try:
             basis = self._refined(self._basis(self._model))
-            basis.pivot_to_optimum() if basis.infeasible() or basis.improving() else None
+            if basis.infeasible() or basis.improving():
+                basis.pivot_to_optimum()
         except SingularBasis:
             basis = Basis(self._program, set(), set(), self._deadline)
             basis.pivot_to_optimum()
@@ -97,12 +98,12 @@ class Highs:
 
     def _basis(self, model: Any) -> Basis:
         """A model may have explicit slacks, one for each row, after the program's columns."""
-        if not model.getBasis().valid:
+        statuses, width = model.getBasis(), self._program.width  # getBasicVariables can crash after presolve
+        if not statuses.valid:
             return Basis(self._program, set(), set(), self._deadline)
-        width, basic = self._program.width, model.getBasicVariables()[1].tolist()
-        loose = {~at if at < 0 else at - width for at in basic if not 0 <= at < width}
-        tight = set(range(len(self._program.rows))) - loose
-        return Basis(self._program, {at for at in basic if 0 <= at < width}, tight, self._deadline)
+        basic = {at for at, status in enumerate(statuses.col_status) if status == BASIC}
+        tight = {at for at, status in enumerate(statuses.row_status) if status != BASIC and width + at not in basic}
+        return Basis(self._program, {at for at in basic if at < width}, tight, self._deadline)
 
     def _refined(self, basis: Basis) -> Basis:
         model, best, failures = None, (np.inf, np.inf), 0

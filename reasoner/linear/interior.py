@@ -46,7 +46,7 @@ def step(matrix: Matrix, rhs: Array, cost: Array, point: Point, least_gap: float
         return move, _reach(x, move.x), _reach(reduced, move.reduced)
 
     guess, primal, dual = direction(np.zeros(len(x)))
-    shrinkage = (x + primal * guess.x) @ (reduced + dual * guess.reduced) / point.gap
+    shrinkage = float((x + primal * guess.x) @ (reduced + dual * guess.reduced)) / point.gap
     aim = max(shrinkage**3 * point.gap, least_gap) / len(x)
     move, primal, dual = direction(aim - primal * dual * guess.x * guess.reduced)
     return Point(x + primal * move.x, prices + dual * move.prices, reduced + dual * move.reduced)

@@ -10,7 +10,7 @@ import numpy as np
 from kb.circuit import Circuit
 from kb.deadline import Deadline
 from reasoner.linear.floats import Array, row_shift, shifted
-from reasoner.linear.system import Distribution, System
+from reasoner.linear.system import Distribution, Row, System
 from reasoner.linear.worlds import Space
 
 TRIES = 512
@@ -21,7 +21,7 @@ HEAT = 0.5  # of the first sweep, against a typical cost
 
 
 class Market:
-    """The system's rows in `origins` come first, then `normal`, which is y(given), and `objective`, which is y(target)."""
+    """The rows in `origins` come first, then `normal`, which is y(given), and `objective`, which is y(target)."""
 
     def __init__(
         self, system: System, origins: list[int], circuit: Circuit, target: int, given: int, deadline: Deadline
@@ -32,7 +32,7 @@ class Market:
         self.equal = np.array([*(row.equal for row in rows), True])
         numbers: dict[int, int] = {}
         self.terms: list[dict[int, int]] = []  # coefficients, by the number of the event
-        for events, coefficients, *_ in [*rows, ((given,), (1,)), ((target,), (1,))]:
+        for events, coefficients, _ in [*rows, Row((given,), (1,), True), Row((target,), (1,), False)]:
             terms: dict[int, int] = {}
             for event, coefficient in zip(events, coefficients, strict=True):
                 number = numbers.setdefault(event, len(numbers))
@@ -68,7 +68,7 @@ class Market:
         result = chosen[:, :1] * truth[events[:, 0]]
         for term in range(1, events.shape[1]):
             result += chosen[:, term, None] * truth[events[:, term]]
-        return result  # type: ignore[no-any-return]
+        return result
 
     def distribution(self, weights: Sequence[Fraction], worlds: Array) -> Distribution:
         return Distribution(weights, self.space.masks(worlds))
@@ -83,7 +83,7 @@ class Market:
 
     def activity(self, weights: Array) -> Array:
         """The value of every row, from the weight of each event."""
-        return (self.coefficients * weights[self.events]).sum(1)  # type: ignore[no-any-return]
+        return (self.coefficients * weights[self.events]).sum(1)
 
     def costs(self, rows: Sequence[int] | Array, prices: Array) -> Array:
         """The reduced cost of each event, under these multipliers."""
@@ -92,7 +92,7 @@ class Market:
         return np.bincount(self.events[rows].ravel(), spent.ravel(), len(self.space.events))
 
     def bargains(self, costs: Array, worlds: Array, weights: Array, most: int, margin: float) -> tuple[Array, Array]:
-        """Up to `most` distinct worlds that cost less than -margin, and their costs. The search starts from a solution."""
+        """Up to `most` distinct worlds that cost less than -margin, and their costs, found near a solution."""
         space, chances = self.space, weights / weights.sum()
         starts = worlds[:, space.random.choice(len(weights), TRIES, p=0.75 * chances + 0.25 / len(weights))]
         # Among equally cheap worlds prefer those like the solution's, which are of more use beside them.

@@ -54,13 +54,13 @@ class _Path:
         count = worlds.shape[1]
         self._start = 1 / max(count / 20, self._truth[market.events[market.normal, 0]].sum())
         weights = np.full(count, self._start)
-        self._rows, self._floor = np.zeros(0, int), 0.0
+        self._rows, self._floor, self._calm = np.zeros(0, int), 0.0, 0
         self._point = Point(weights, np.zeros(0), np.full(count, 1.0 / weights.sum()))
         self._watch(np.flatnonzero(market.equal | self._endangered(WATCHED_WITHIN)))
 
     @property
     def _count(self) -> int:
-        return self._worlds.shape[1]  # type: ignore[no-any-return]
+        return self._worlds.shape[1]
 
     def _activity(self) -> Array:
         return self._market.activity(np.einsum("ij,j", self._truth, self._point.x[: self._count]))[:-1]
@@ -86,7 +86,7 @@ class _Path:
         self._centre(Point(x, np.r_[prices, 0 * activity], reduced), gap)
 
     def _centre(self, point: Point, gap: float) -> None:
-        """After a change, move each weight and reduced cost that is too near 0, or beyond it, onto the path at this gap."""
+        """Move each weight and reduced cost that is too near 0, or beyond it, onto the path at this gap."""
         (x, prices, reduced), mean = point, gap / len(point.x)
         lean = x - self._start * reduced
         larger = (abs(lean) + np.sqrt(lean * lean + 4 * self._start * mean)) / 2
@@ -110,7 +110,8 @@ class _Path:
                 break
         x, gap = self._point.x, self._point.gap
         self._value, self._floor = float(cost @ x), FINAL_GAP / 10
-        settled = gap < FINAL_GAP and abs(self._rhs - self.times(x)).max() < FINAL_GAP
+        self._calm = self._calm + 1 if gap < FINAL_GAP else 0  # rounding can keep the last error from closing
+        settled = self._calm > (2 if abs(self._rhs - self.times(x)).max() > FINAL_GAP else 0)
         if self._value - 2 * gap <= outer + 10 * FINAL_GAP:  # these worlds may yet reach the outer bound
             return settled
         return not self._price() and settled
@@ -144,7 +145,7 @@ class _Path:
 
     def times(self, x: Array) -> Array:
         count, height = self._count, len(self._rows)
-        return self._columns @ x[:count] + x[count:-height] - x[-height:]  # type: ignore[no-any-return]
+        return self._columns @ x[:count] + x[count:-height] - x[-height:]
 
     def transposed_times(self, y: Array) -> Array:
         return np.concatenate([y @ self._columns, y, -y])

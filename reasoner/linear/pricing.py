@@ -144,4 +144,4 @@ def _cheapest_of_each(columns: Sequence[Array], costs: Array) -> Array:
     order = np.argsort(classes)
     least = np.minimum.reduceat(costs[order], np.flatnonzero(np.diff(classes[order], prepend=-1)))
     cheapest = np.flatnonzero(costs == least[classes])
-    return cheapest[np.unique(classes[cheapest], return_index=True)[1]]  # type: ignore[no-any-return]
+    return cheapest[np.unique(classes[cheapest], return_index=True)[1]]

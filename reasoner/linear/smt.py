@@ -53,7 +53,7 @@ def solve(program: LinearProgram, workspace: Workspace) -> Solution:
 def _optimise(
     sense: str,
     objective: Vector,
-    relations: list[tuple[str, Vector, Number]],
+    relations: Iterable[tuple[str, Vector, Number]],
     signed: Iterable[int],
     width: int,
     workspace: Workspace,

@@ -42,14 +42,14 @@ class Table:
         if self.size <= SMALL:
             return _ranks(self.mask(event), self.allowed)
         holds, allowed = unpack([self.mask(event), self.allowed], self.size)
-        return holds[allowed == 1].nonzero()[0].tolist()  # type: ignore[no-any-return]
+        return holds[allowed == 1].nonzero()[0].tolist()
 
     def keys(self, separator: Sequence[int]) -> Sequence[int]:
         """For each allowed cell, a number for its assignment of the separator."""
         positions = tuple([self.variables.index(variable) for variable in separator])
         if self.size <= SMALL:
             return _keys(self.sizes, positions, self.allowed)
-        return _key(self._cell_array(), self.sizes, positions).tolist()  # type: ignore[no-any-return]
+        return _key(self._cell_array(), self.sizes, positions).tolist()
 
     def restrict(self, separator: Sequence[int], keys: Sequence[int]) -> None:
         """Allow only the cells with these keys."""

@@ -118,7 +118,7 @@ class Space:
 
         def cheaper(prices: Array, temperature: Array | float, effects: Array) -> Array:
             offset = self.random.integers(count)
-            return prices @ effects < temperature * noise[offset : offset + count]  # type: ignore[no-any-return]
+            return prices @ effects < temperature * noise[offset : offset + count]
 
         for temperature in temperatures:
             for move in self.moves:
@@ -138,7 +138,7 @@ class Space:
         flags = unpack([mask], count)[0] == 1
         for group in self._groups:
             flags &= batch[[self._rows[atom] for atom in group]].sum(0) == 1
-        return flags  # type: ignore[no-any-return]
+        return flags
 
     def leap(self, batch: Array, costs: Array) -> Array:
         """In each world, make one event that is worth something true, if the result is allowed."""
@@ -153,7 +153,8 @@ class Space:
         # A deep event has many more ways to be true than a shallow one, so it gets more of the tries.
         chances = np.array([worth[literal] * self._depths[abs(literal)] ** 3 for literal in wanted])
         moved = batch.copy()
-        for world, at in enumerate(self.random.choice(len(wanted), batch.shape[1], p=chances / chances.sum())):
+        picks = self.random.choice(len(wanted), size=(batch.shape[1],), p=chances / chances.sum())
+        for world, at in enumerate(picks.tolist()):
             literals = justifier.literals(wanted[at], worth[wanted[at]])
             moved[[self._rows[abs(each)] for each in literals], world] = [each > 0 for each in literals]
         return np.where(self.allowed(moved), moved, batch)

@@ -58,7 +58,7 @@ class Inheritance:
     def least(self, target: int) -> Fraction:
         if self._best_worlds:
             return least(self._best_worlds, target, self._given, self._workspace).value or ZERO
-        value, covered = ONE, []
+        value, covered = ONE, list[list[int]]()
         while value and (chosen := self.best(covered)) is not None:
             system, owners = self._with(self._bounded, chosen)
             optimum = least(system, target, self._given, self._workspace)

@@ -52,7 +52,7 @@ class _Side:
         self._order, self._starts = np.argsort(self.classes), np.cumsum(sizes) - sizes
 
     def marginal(self, cells: Array) -> Array:
-        return np.logaddexp.reduceat(cells[self._order], self._starts)  # type: ignore[no-any-return]
+        return np.logaddexp.reduceat(cells[self._order], self._starts)
 
 
 class Scaling:

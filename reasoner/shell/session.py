@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from kb.base import Change
 from kb.bodies import is_absence
 from kb.errors import InputError
-from kb.syntax import Atom, Clause, Evidence, Formula, Update, operands
+from kb.syntax import Atom, Clause, Evidence, Formula, Update, observed_formula, operands
 from reasoner.answer import Answer, exit_status
 from reasoner.api import Reasoner
 from reasoner.outcome import IMPOSSIBLE, OK
@@ -56,7 +56,7 @@ class Session:
         """Run an `assert` or a `retract`. A statement that is no query is asserted."""
         update = clause.statement if type(clause.statement) is Update else Update("assert", clause.statement)
         reasoner, asserted = self.reasoner, [update.statement] if update.keyword == "assert" else []
-        observed = [getattr(each, "formula", each) for each in asserted if type(each) in (Atom, Evidence)]
+        observed = [observed_formula(each) for each in asserted if isinstance(each, Atom | Evidence)]
         reasoner.execute([clause._replace(statement=update)])
         if not (changes := reasoner.journal.steps[-1].changes):
             reasoner.undo()

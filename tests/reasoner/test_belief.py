@@ -22,7 +22,8 @@ def either(members):
 
 
 def mass_block(evidence, foci, masses):
-    return f"mass {evidence} {{ {' '.join(f'{mass} :: {either(focus)}.' for focus, mass in zip(foci, masses, strict=True))} }}\n"
+    entries = " ".join(f"{mass} :: {either(focus)}." for focus, mass in zip(foci, masses, strict=True))
+    return f"mass {evidence} {{ {entries} }}\n"
 
 
 @pytest.mark.parametrize("seed", seeds(50))

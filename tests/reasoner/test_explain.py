@@ -114,7 +114,8 @@ def test_an_exception_to_a_default_is_no_cause_for_warning():
 
 
 def test_suggest_ranks_the_telling_observation_first():
-    text = "0.1 :: ill. 0.9 :: scan | ill. 0.05 :: scan | not ill. 0.6 :: cough | ill. 0.5 :: cough | not ill. 0.5 :: rain."
+    text = "0.1 :: ill. 0.9 :: scan | ill. 0.05 :: scan | not ill."
+    text += "0.6 :: cough | ill. 0.5 :: cough | not ill. 0.5 :: rain."
     scan, cough = Reasoner.from_text(text).suggest("ill").ranked
     assert (scan.atom, cough.atom) == ("scan", "cough")
     assert (result(scan.if_true), result(scan.if_false)) == (interval("2/3"), interval("2/173"))

@@ -147,7 +147,8 @@ def test_masses_bound_every_set_by_its_belief(seed):
         (oracle.random_formula(rng, names, rng.randint(1, 2)), Fraction(rng.randint(1, 4), 12)) for _ in range(3)
     ]
     weight, query = oracle.random_conditional(rng, [*names, "s"]), oracle.random_formula(rng, [*names, "s"], 2)
-    text = f"mass s {{ {' '.join(f'{mass} :: {focus.text}.' for focus, mass in entries)} }} {weight.text} [0, 1] :: a, b, s."
+    text = f"mass s {{ {' '.join(f'{mass} :: {focus.text}.' for focus, mass in entries)} }}"
+    text += f"{weight.text} [0, 1] :: a, b, s."
     frame, rows = oracle.all_worlds(names), []
     for chosen in oracle.all_worlds(range(len(frame))):
         inside = Formula("", lambda world, chosen=chosen: frame.index(world - {"s"}) in chosen, frozenset())

@@ -1,0 +1,75 @@
+"""`reasoner run` and `reasoner check`, as processes."""
+
+import json
+import subprocess
+
+import pytest
+
+from benchmarks import families
+from tests.support import BIRDS, COMMAND, ROOT, command
+
+CASES = ROOT / "tests" / "cases"
+
+
+def objects(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_json():
+    done = command("run", BIRDS, "--json", "-e", "not flies(opus)", "-q", "flies(opus)")
+    first, last = objects(done)
+    numbers = {"lower": 0.9, "upper": 0.95, "lower_exact": "9/10", "upper_exact": "19/20"}
+    assert first == {"query": "flies(tweety)", "line": 9, "mode": "bounds", "status": "exact", **numbers}
+    assert (last["line"], last["upper_exact"], done.returncode, done.stderr) == (None, "0", 0, "")
+
+
+def test_why_and_all_modes():
+    answers = objects(command("run", BIRDS, "--json", "--why", "--mode", "all"))[:4]
+    assert [answer["mode"] for answer in answers] == ["bounds", "inherit", "maxent", "ds"]
+    assert answers[0]["because"] == [{"file": str(BIRDS), "line": 6, "text": "[0.9, 0.95] :: flies(X) | bird(X)."}]
+    assert "conflict" in answers[3]
+
+
+@pytest.mark.parametrize(
+    "arguments, status",
+    [
+        (["run", CASES / "core" / "no_answer.kb"], 1),
+        (["run", CASES / "belief" / "hunter_prior.kb", "--mode", "maxent"], 1),
+        (["run", CASES / "belief" / "hunter_prior.kb", "--mode", "all"], 0),
+        (["run", BIRDS, "--solver", "z3"], 0),
+        (["run", BIRDS, "-q", "flies("], 2),
+        (["run", BIRDS, "--timeout", "0"], 2),
+        (["run", "nowhere.kb"], 2),
+        (["check", BIRDS], 0),
+    ],
+)
+def test_exit_status(arguments, status):
+    done = command(*arguments)
+    assert done.returncode == status
+    assert "Traceback" not in done.stderr and bool(done.stderr) == (status == 2)
+
+
+def test_check_json():
+    done = command("check", CASES / "core" / "no_answer.kb", "--json")
+    (report,) = objects(done)
+    assert (done.returncode, report["status"]) == (1, "inconsistent")
+    assert [[each["line"] for each in conflict] for conflict in report["conflicts"]] == [[1, 2]]
+
+
+def test_misspelt_evidence_is_pointed_out():
+    assert "did you mean penguin/1" in command("run", BIRDS, "-e", "pengiun(tweety)").stderr
+
+
+def test_an_answer_of_0_to_1_is_no_dead_end():
+    output = command("run", CASES / "defaults" / "inheritance.kb", "-q", "flies | bird, yellow").stdout
+    assert "blurred by the evidence yellow" in output and "presumed by inherit   0.9 to 0.95" in output
+
+
+def test_a_closed_pipe_ends_quietly(tmp_path):
+    (tmp_path / "many.kb").write_text(families.text("population", 5000))
+    with subprocess.Popen(
+        [*COMMAND, "run", tmp_path / "many.kb"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=ROOT
+    ) as process:
+        assert process.stdout.readline().startswith(b"flies(b0)")
+        process.stdout.close()
+        assert process.stderr.read() == b""
