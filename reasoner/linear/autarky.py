@@ -8,8 +8,8 @@ the consequences that nothing depends on.
 
 from __future__ import annotations
 
-from collections import ChainMap, defaultdict
-from collections.abc import Iterable, MutableMapping
+from collections import defaultdict
+from collections.abc import Iterable
 
 from kb.circuit import Circuit
 from reasoner.linear.system import Constraint, Row, System
@@ -69,7 +69,7 @@ class _Autarky:
         if self._free.issuperset(protected):
             return self._always_kept, self._free
         kept, free = set(self._kept), set(self._free)
-        self._spread(list(protected), [], kept, free, set(self._unknown), ChainMap({}, self._false_inputs))
+        self._spread(list(protected), [], kept, free, set(self._unknown), dict(self._false_inputs))
         return tuple(sorted(kept)), free
 
     def _spread(
@@ -79,7 +79,7 @@ class _Autarky:
         kept: set[int],
         free: set[int],
         unknown: set[int],
-        false_inputs: MutableMapping[int, int],
+        false_inputs: dict[int, int],
     ) -> None:
         unsettled: list[int] = []
         while failing or freed or (unsettled and len(kept) < len(self._constraints)):

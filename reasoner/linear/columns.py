@@ -57,7 +57,7 @@ class ColumnGeneration:
         if not (first := cheap_worlds(circuit, market.certain, {given: -1}, 0, workspace)):
             return replace(NO_BOUND, value=None, support=frozenset(system.certain))
         worlds = market.space.batch(first[:1])
-        if len(system.rows) <= workspace.few_rows or workspace.solver == "z3" or market.mostly_rare:
+        if len(system.rows) <= workspace.few_rows or workspace.solver == "z3" or system.mostly_rare:
             return self._exact(market, market.space.scatter(worlds, 20), outer)
         if (outer := self._local_bound(circuit, target, given)).value is None:
             return outer

@@ -58,7 +58,7 @@ def possible(system: System, events: Collection[int], workspace: Workspace) -> s
         sat = sat_for(system.circuit, workspace)
         return sat.possible([sat.exactly_one(group.events) for group in system.certain.values()], events)
     found: set[int] = set()
-    for event in events:
+    for event in sorted(events, key=abs, reverse=True):  # later conditions tend to be narrower, and bring others along
         if event not in found and (optimum := feasible(system, event, workspace)).value is not None:
             found.add(event)
             if len(events) > len(found):
@@ -118,7 +118,7 @@ class _Model:
             return optimum
         if not self._columns and workspace.method != "columns":
             scopes = [*(row.events for row in system.rows.values()), goal]
-            budget = 1 << 22 if workspace.method else tree_budget(len(system.rows), len(circuit.nodes))
+            budget = 1 << 22 if workspace.method else tree_budget(system)
             try:
                 single = workspace.method == "worlds"
                 tree = junction_tree(
@@ -145,6 +145,8 @@ class _Model:
         return program.minimise(target, given) if tree.adopt([target, given]) else None
 
 
-def tree_budget(rows: int, nodes: int) -> int:
+def tree_budget(system: System) -> int:
     """The number of cells past which column generation is likely to be faster."""
-    return min(2000 + 25 * rows + 16 * max(0, nodes - 4 * rows) + rows * rows // 30, 2_000_000)
+    rows, nodes = len(system.rows), len(system.circuit.nodes)
+    usual = 500 + 12 * rows + rows * rows // 30 + 16 * max(0, nodes - 4 * rows)
+    return min(usual * (8 if system.mostly_rare else 1), 2_000_000)

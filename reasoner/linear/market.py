@@ -14,7 +14,6 @@ from reasoner.linear.system import Distribution, Row, System
 from reasoner.linear.worlds import Space
 
 TRIES = 512
-RARE = 1e-3
 COOL = 0.06  # of the last sweep, against the first
 MOST_SWEEPS = 4
 HEAT = 0.5  # of the first sweep, against a typical cost
@@ -49,12 +48,6 @@ class Market:
             self.coefficients[index, : len(terms)] = [shifted(value, self.shifts[index]) for value in terms.values()]
         if abs(self._integers).sum(1).max() < 1 << 62:
             self._integers = self._integers.astype(np.int64)
-
-    @property
-    def mostly_rare(self) -> bool:
-        """Whether most rows are about probabilities too near 0 or 1 for a crowd of worlds to show."""
-        sizes = np.sort(abs(self.coefficients[: self.normal]), axis=1)
-        return bool(np.median(sizes[:, -2] / sizes[:, -1].clip(1e-300)) < RARE)
 
     def floats(self, rows: Sequence[int] | Array, truth: Array) -> Array:
         """What each world adds to each of these rows, as scaled."""

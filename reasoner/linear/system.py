@@ -19,6 +19,8 @@ from reasoner.linear.bits import set_bits
 if TYPE_CHECKING:
     from reasoner.linear.autarky import Reducer
 
+RARE = 1000  # odds
+
 
 class Row(NamedTuple):
     """The sum of coefficient * y(event) is at least 0, or exactly 0 if `equal`."""
@@ -79,6 +81,12 @@ class System:
     @cached_property
     def certain(self) -> dict[int, ExactlyOne]:
         return {index: each for index, each in enumerate(self.constraints) if isinstance(each, ExactlyOne)}
+
+    @cached_property
+    def mostly_rare(self) -> bool:
+        """Whether most rows are about probabilities too near 0 or 1 for a crowd of worlds to show."""
+        sizes = [[abs(each) for each in row.coefficients] or [0] for row in self.rows.values()]
+        return 2 * sum(RARE * min(each) < max(each) for each in sizes) > len(sizes)
 
     @cached_property
     def reducer(self) -> Reducer:

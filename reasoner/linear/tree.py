@@ -21,7 +21,7 @@ from reasoner.linear.program import LinearProgram, Solution, ratio, solve
 from reasoner.linear.system import Optimum, System
 from reasoner.workspace import Workspace
 
-WINDOWS_FROM = 4000  # columns
+WINDOWS_FROM = 3000  # columns
 FIRST_WINDOW = 12  # tables
 
 

@@ -48,6 +48,7 @@ class Inheritance:
         self.conflicts: list[list[int]] = []
         self._levels = self._theory.shared(Levels, workspace)
         self._admissible: dict[frozenset[int], None] = {}
+        self._met: dict[int, frozenset[int]] = {}  # for a condition, a set under which it can happen
         circuit = self._theory.circuit
         self._conditions, self._inherited = {}, {}
         for index in self.candidates:
@@ -133,9 +134,12 @@ class Inheritance:
         if not weighted:
             return None
         system, owners = self._with(self._theory.without_defaults, weighted)
-        met = possible(system, dict.fromkeys(self._conditions[index] for index in weighted), self._workspace)
+        members = frozenset(weighted)
+        conditions = dict.fromkeys(self._conditions[index] for index in weighted)
+        unmet = [each for each in conditions if not members <= self._met.get(each, frozenset())]
+        self._met.update(dict.fromkeys(possible(system, unmet, self._workspace), members))
         for index in weighted:
-            if self._conditions[index] not in met:
+            if not members <= self._met.get(self._conditions[index], frozenset()):
                 return sorted({index, *_members(feasible(system, self._conditions[index], self._workspace), owners)})
         return None
 

@@ -70,18 +70,18 @@ class Scaling:
         self._links = [(side(t.keys(t.separator)), side(tables[t.parent or 0].keys(t.separator))) for t in tables]
         self._housed: list[list[_Odds]] = [[] for _ in tables]
         found: dict[tuple[int, ...], _Odds] = {}
-        for events, (for_yes, for_no), equal in rows:
+        for row in rows:
+            events, (for_yes, for_no) = zip(*sorted(zip(row.events, row.coefficients, strict=True)), strict=True)
             home = tree.home(events)
             if events not in found:
                 yes, no = (np.array(tables[home].ranks(event), int) for event in events)
                 found[events] = _Odds(len(found), yes, no)
                 self._housed[home] += [found[events]] if len(yes) and len(no) else []
             odds, bound = found[events], math.log(abs(for_no)) - math.log(abs(for_yes))
-            odds.low = max(odds.low, bound) if equal or for_yes > 0 else odds.low
-            odds.high = min(odds.high, bound) if equal or for_yes < 0 else odds.high
+            odds.low = max(odds.low, bound) if row.equal or for_yes > 0 else odds.low
+            odds.high = min(odds.high, bound) if row.equal or for_yes < 0 else odds.high
         every = found.values()
-        self._least = np.array([-math.inf if odds.high < math.inf else 0 for odds in every])
-        self._most = np.array([math.inf if odds.low > -math.inf else 0 for odds in every])
+        self._free = np.array([odds.low == odds.high for odds in every], bool)  # such a multiplier may change sign
         self._children: list[list[int]] = [[] for _ in tables]
         for child in range(1, len(tables)):
             self._children[self._parents[child]].append(child)
@@ -91,7 +91,7 @@ class Scaling:
         path = [table]
         while path[-1]:
             path.append(self._parents[path[-1]])
-        start = np.zeros(len(self._least))
+        start = np.zeros(len(self._free))
         self._load(start)
         results: list[Array] = []
         moves: list[Array] = []
@@ -113,11 +113,11 @@ class Scaling:
                 return answer if trusted else None
             mixing = np.linalg.lstsq(np.diff(moves, axis=0).T, moves[-1], rcond=None)[0]
             leap = -mixing @ np.diff(results, axis=0)
-            for shortening in (1, 0.25, 0):
-                start = np.clip(result + shortening * leap, self._least, self._most) * (result != 0)
+            for attempt in [*_drift(result, moves), leap, leap / 4, 0]:
+                start = np.where(self._free | ((result + attempt) * result > 0), result + attempt, 0)
                 if self._load(start) <= dual + 100 * noise:
                     break
-            if shortening != 1:
+            if attempt is not leap:
                 results, moves = results[-2:], moves[-2:]
 
     def _load(self, multipliers: Array) -> float:
@@ -165,6 +165,14 @@ class Scaling:
                     cells[odds.yes] += on_yes - was_yes
                     cells[odds.no] += on_no - was_no
         return np.array(multipliers)
+
+
+def _drift(multipliers: Array, moves: list[Array]) -> list[Array]:
+    """Where one conditional is taking over from another at a steady pace, the move that completes this."""
+    move, earlier = moves[-1], moves[-2] if len(moves) > 1 else 0
+    steady = (abs(move - earlier) < abs(move) / 50) & (abs(move) > _size(move) / 20)
+    fading = steady & (move * multipliers < 0)
+    return [move * steady * (-multipliers[fading] / move[fading]).min()] if fading.any() else []
 
 
 def _size(vector: Array) -> float:
