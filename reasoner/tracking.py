@@ -83,6 +83,10 @@ class Tracker:
             subjects[formula] = asked or subjects.get(formula, False)
         with self._reasoner.journal.flipped(changes):
             before = dict(self._answers(sorted(subjects, key=lambda each: not subjects[each])[:MOST_RECOMPUTED], mode))
+            stated = base.program.predicates, base.facts.relations
+            for formula in before:  # a predicate that is new had no answer, rather than the answer false
+                if type(formula) is Atom and not subjects[formula] and not any(formula.predicate in x for x in stated):
+                    before[formula] = None
         after = dict(self._answers(before, mode))
         changed = [Shift(each, before[each], now, subjects[each]) for each, now in after.items() if now]
         return Shifts([shift for shift in changed if _differs(shift.before, shift.after)], len(subjects) - len(after))
@@ -162,4 +166,6 @@ def _rekinded(one: Kinds, other: Kinds) -> list[tuple[str, int]]:
 
 
 def _differs(before: Answer | None, after: Answer) -> bool:
-    return before is None or before[2:5] != after[2:5]
+    if before is None:
+        return not after.vacuous
+    return (before.status, before.lower, before.upper) != (after.status, after.lower, after.upper)

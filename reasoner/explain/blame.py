@@ -62,11 +62,11 @@ def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
 
 
 def uncertain_evidence_hint(grounded: Grounded, conflict: Iterable[int]) -> str:
-    """A weight on the condition of a conflicting conditional was probably meant as an observation."""
+    """A weight on one of several conflicting conditions was probably meant as an observation."""
     conditionals = [each for at in conflict if isinstance(each := grounded.problem.constraints[at], Conditional)]
-    conditions = {each.given for each in conditionals}
+    conditions = {each.given for each in conditionals if each.given != TRUE}
     for then, given, lower, upper, usually in conditionals:
-        if given == TRUE and then in conditions and then in grounded.names and not usually:
+        if given == TRUE and len(conditions) > 1 and then in conditions and then in grounded.names and not usually:
             atom, weight = show(grounded.names[then]), show_weight(lower, upper)
             advice = f"write `{weight} :: {atom} | report.` and `report.`, and ask under `inherit`"
             return f"\na weight is a constraint, not evidence; for an uncertain observation {advice}"

@@ -26,10 +26,12 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
     messages = set()
     for shift in changed[:MOST_SHOWN]:
         said = verdict(shift, threshold)
-        yield [("query", shift.after.query), ("retracted" if "retracted" in said else "concluded", f"  {said}")]
         if shift.before:
+            yield [("query", shift.after.query), ("retracted" if "retracted" in said else "concluded", f"  {said}")]
             yield from row("  was", shift.before, style="note")
-        yield from row("  now", shift.after, style="note")
+            yield from row("  now", shift.after, style="note")
+        else:
+            yield from row(shift.after.query, shift.after, "concluded" if said else "new")
         if not shift.after.settled and shift.after.message not in messages:
             messages.add(shift.after.message)
             yield from paragraph(shift.after.message)

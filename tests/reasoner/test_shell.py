@@ -45,6 +45,10 @@ def test_a_conclusion_is_retracted_and_comes_back():
     assert "retracted" not in shell(":threshold 0.99", "assert penguin(tweety)")
 
 
+def test_a_new_predicate_retracts_nothing():
+    assert re.fullmatch(r"rain +0.3 +\|[.#]+\| new", Shell("")("0.3 :: rain"))
+
+
 def test_earlier_and_watched_queries_are_reported():
     shell = Shell(
         BIRDS.read_text() + "penguin(X) :- emperor(X). emperor(pingu). size(pingu, 3). big(X) :- size(X, S), S > 5."
@@ -216,7 +220,7 @@ def test_the_real_prompt(tmp_path):
     child = terminal(tmp_path, BIRDS)
     enter(child, "assert penguin(tweety)", "retracted")
     enter(child, "fly(tweety)", "did you mean flies/1")
-    enter(child, "assert 0.25 :: sings(X) |\rpenguin(X).", "now +0.25")
+    enter(child, "assert 0.25 :: sings(X) |\rpenguin(X).", r"sings\(opus\) +0.25")
     enter(child, "assert bird('<b>\\x1b\\[2J')", r"flies\('<b>\\x1b\\\[2J'\)")
     enter(child, "sings(opus)", r"0\.25 ")
     child.sendeof()
