@@ -107,6 +107,5 @@ class _Autarky:
 def _harmful(constraint: Constraint) -> list[int] | None:
     """Events whose being false in every world satisfies the constraint."""
     if isinstance(constraint, Row):
-        events, coefficients, equal = constraint
-        return [event for event, coefficient in zip(events, coefficients, strict=True) if equal or coefficient < 0]
+        return constraint.harmful
     return [-constraint.events[0]] if len(constraint.events) == 1 else None

@@ -52,19 +52,36 @@ def feasible(system: System, event: int, workspace: Workspace) -> Optimum:
 
 def possible(system: System, events: Collection[int], workspace: Workspace) -> set[int]:
     """The events that can have weight. Solutions add up, so they can all have it at once."""
-    if not system.rows:
-        from reasoner.linear.sat import sat_for
-
-        sat = sat_for(system.circuit, workspace)
-        return sat.possible([sat.exactly_one(group.events) for group in system.certain.values()], events)
-    found: set[int] = set()
-    for event in sorted(events, key=abs, reverse=True):  # later conditions tend to be narrower, and bring others along
+    system, found = _by_single_worlds(system, events, workspace)
+    # Later conditions tend to be narrower, and to bring others along.
+    for event in sorted(events if system.rows else (), key=abs, reverse=True):
         if event not in found and (optimum := feasible(system, event, workspace)).value is not None:
             found.add(event)
             if len(events) > len(found):
                 seen = (optimum.glimpse or optimum.witness)()
                 found.update(other for other in events if seen.worlds(system.circuit, other))
     return found
+
+
+def _by_single_worlds(system: System, events: Collection[int], workspace: Workspace) -> tuple[System, set[int]]:
+    """The events that some world has while harming no row, and the system less the rows that need no more care.
+
+    A row that a known solution satisfies with room to spare can be dropped, since enough of that
+    solution makes up for any harm. That lets in more worlds, which give room in more rows.
+    """
+    from reasoner.linear.sat import sat_for
+
+    sat, tight, found = sat_for(system.circuit, workspace), list(system.rows.values()), set[int]()
+    certain = [sat.exactly_one(group.events) for group in system.certain.values()]
+    while True:
+        harmless = [-event for row in tight for event in row.harmful]
+        helpful = {event for row in tight for event in row.events if event not in row.harmful}
+        met = sat.possible([*certain, *harmless], helpful.union(set(events) - found))
+        found |= met.intersection(events)
+        still = [row for row in tight if met.isdisjoint(set(row.events).difference(row.harmful))]
+        if len(still) == len(tight) or found.issuperset(events):
+            return System(system.circuit, [*system.certain.values(), *tight]), found
+        tight = still
 
 
 def _by_satisfiability(system: System, target: int, given: int, workspace: Workspace) -> Optimum:

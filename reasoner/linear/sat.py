@@ -38,6 +38,7 @@ class Sat:
     def _restart(self) -> None:
         context = self._workspace.z3  # z3.SolverFor would touch the process-wide context
         self._solver = z3.Solver(z3.Z3_mk_solver_for_logic(context.ref(), z3.to_symbol("QF_FD", context)), context)
+        self._solver.set("phase", "always_true")  # bold models show many events at once
         self._defined: set[int] = set()
         self._atoms: dict[int, Any] = {}
         self._terms: dict[int, Any] = {}

@@ -29,6 +29,11 @@ class Row(NamedTuple):
     coefficients: tuple[int, ...]
     equal: bool
 
+    @property
+    def harmful(self) -> list[int]:
+        """The events whose weight could break the row."""
+        return [event for event, weight in zip(self.events, self.coefficients, strict=True) if self.equal or weight < 0]
+
 
 class ExactlyOne(NamedTuple):
     """Only the worlds where just one of the events holds have weight. With one event, that event is certain."""
