@@ -47,8 +47,9 @@ def central_solution(program: LinearProgram, deadline: Deadline) -> list[int] | 
     for _ in range(MOST_STEPS):
         deadline.check()
         try:
-            point = step(matrix, rhs, cost, point, least_gap=count)
-        except RuntimeError:  # singular in floating point
+            with np.errstate(all="raise", under="ignore"):
+                point = step(matrix, rhs, cost, point, least_gap=count)
+        except (RuntimeError, FloatingPointError):  # singular, or out of range
             return None
         if abs(matrix.times(point.x)).max() < 1e-7 * point.x.min():
             break

@@ -49,6 +49,8 @@ def step(matrix: Matrix, rhs: Array, cost: Array, point: Point, least_gap: float
     shrinkage = float((x + primal * guess.x) @ (reduced + dual * guess.reduced)) / point.gap
     aim = max(shrinkage**3 * point.gap, least_gap) / len(x)
     move, primal, dual = direction(aim - primal * dual * guess.x * guess.reduced)
+    if not np.isfinite(move.x).all():  # LAPACK and SuperLU pass on what is not a number without a word
+        raise FloatingPointError
     return Point(x + primal * move.x, prices + dual * move.prices, reduced + dual * move.reduced)
 
 

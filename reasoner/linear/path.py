@@ -8,6 +8,7 @@ inside all the others.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -34,15 +35,13 @@ class Estimate(NamedTuple):
 
 
 def follow_path(market: Market, worlds: Array, outer: float, deadline: Deadline) -> Estimate | None:
-    """The optimum in floating point. `outer` is a proved lower bound, so reaching it ends the search."""
-    path = _Path(market, worlds)
-    try:
+    """The optimum in floating point, or None if that fails. Reaching `outer`, a proved bound, ends the search."""
+    with suppress(np.linalg.LinAlgError, FloatingPointError), np.errstate(all="raise", under="ignore"):
+        path = _Path(market, worlds)
         for _ in range(MOST_ROUNDS):
             deadline.check()
             if path.advance(outer):
-                return path.estimate()
-    except np.linalg.LinAlgError:
-        pass
+                return estimate if len((estimate := path.estimate()).weights) else None
     return None
 
 
