@@ -77,7 +77,9 @@ class KnowledgeBase:
             return Change(removed=found)
         formula = getattr(statement, "formula", statement)
         whole = next((each for each in self.observations if formula in operands(each, ",")), None)
-        hint = f"it was asserted as part of `{show(whole)}`" if whole else "only what was stated can be retracted"
+        hint = (
+            f"it was asserted as part of `{show(whole)}`" if whole else "write it as stated; patterns are not matched"
+        )
         raise InputError(f"`{show(statement)}` is not in the knowledge base", clause.place, hint)
 
     def apply(self, change: Change) -> None:
@@ -155,6 +157,18 @@ class KnowledgeBase:
                 hint = f"; did you mean {show_predicate(meant)}?" if meant else ""
                 notes.append(f"nothing uses {show_predicate(predicate)}{hint}")
         return notes
+
+    def undefined(self) -> Iterator[tuple[Clause, str, bool]]:
+        """Each use of a crisp predicate that has no clause, a note on it, and whether it looks like a slip."""
+        program, seen = self.program, set[Predicate]()
+        for clause in program.clauses:
+            for atom in atoms(getattr(clause.statement, "guard", None) or getattr(clause.statement, "body", ())):
+                used = atom.predicate
+                if not any(used in known for known in (seen, program.kinds, program.rules, self.facts.relations)):
+                    seen.add(used)
+                    meant = likely_meant(used, {*program.kinds, *program.rules, *self.facts.relations})
+                    hint = f"; did you mean {show_predicate(meant)}?" if meant else ""
+                    yield clause, f"{show_predicate(used)} has no facts or rules, so it is false{hint}", bool(meant)
 
     def evidence(self) -> Iterator[Clause]:
         """The asserted formulas, and the facts on uncertain predicates."""

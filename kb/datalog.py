@@ -26,7 +26,6 @@ from kb.syntax import Op, Predicate, Row, Term, Var, variables
 Item = TypeVar("Item", bound=Hashable)
 # Stands in for an empty body, since the engine would index such a clause as a ground fact.
 ALWAYS: Step = Builtin(Op("=", (0, 0)), (), None, Derivation((), (), None), False), ()
-STEPS_PER_CLOCK_CHECK = 1 << 9
 STEPS_PER_SIZE_CHECK = 1 << 19
 
 
@@ -76,7 +75,7 @@ class Datalog:
 
         with self._entered():
             relevant, link = engine.insert(engine.Pred("relevant", 1)), engine.insert(engine.Pred("linked", 2))
-            relevant.prearity, link.prearity, link.prim = 1, 2, _primitive(links)
+            relevant.prearity, link.prearity, link.prim = 1, 2, _primitive(links, self._deadline)
             a, b = (engine.Literal(relevant, [engine.Var(name)]) for name in "AB")
             if not len(relevant.db):
                 engine.assert_(engine.Clause(engine.Literal(relevant, [engine.Const(0)]), []))
@@ -111,15 +110,13 @@ class Datalog:
                 # SEARCHING serves only the native negation, and can livelock.
                 step, args = args[0].next_step() if step is engine.SEARCHING else step(*args)
                 self._steps += 1
-                if not self._steps % STEPS_PER_CLOCK_CHECK:
-                    self._check_budget()
+                self._deadline.check()
+                if not self._steps % STEPS_PER_SIZE_CHECK:
+                    self._check_size()
             logic.Tasks, logic.Recursive_Tasks, logic.Recursive, logic.Subgoals, logic.Goal = saved
         return [tuple([term.id for term in fact.terms]) for fact in goal.facts.values()]
 
-    def _check_budget(self) -> None:
-        self._deadline.check()
-        if self._steps % STEPS_PER_SIZE_CHECK:
-            return
+    def _check_size(self) -> None:
         sizes: Counter[Any] = Counter()
         for table in self._tables.values():
             for goal in table.values():
@@ -140,7 +137,7 @@ class Datalog:
                 predicate = self._predicates[key] = engine.insert(engine.Pred(f"p{len(self._predicates)}", len(terms)))
                 predicate.prearity = len(terms)
                 if not isinstance(key, Call):
-                    predicate.prim = _primitive(self._rows_of(key))
+                    predicate.prim = _primitive(self._rows_of(key), self._deadline)
                 elif not key.walk:
                     pending.append(key)
             return engine.Literal(self._predicates[key], [_term(term) for term in terms])
@@ -200,13 +197,14 @@ def _term(term: Term) -> Any:
     return engine.Var(term.name) if type(term) is Var else engine.Const(term)
 
 
-def _primitive(rows: Callable[[Pattern], Iterable[Row]]) -> Callable[[Any, Any], None]:
+def _primitive(rows: Callable[[Pattern], Iterable[Row]], deadline: Deadline) -> Callable[[Any, Any], None]:
     constant = engine.Const
 
     def serve(literal: Any, goal: Any) -> None:
         pattern = tuple([term.id if type(term) is constant else None for term in literal.terms])
         repeats = pattern.count(None) > len({term.id for term in literal.terms if type(term) is not constant})
         for row in rows(pattern):
+            deadline.check()
             fact = engine.Literal(literal.pred, [constant(value) for value in row])
             if not repeats or literal.unify(fact) is not None:
                 goal.fact(fact)

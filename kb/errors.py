@@ -57,7 +57,7 @@ class Place(NamedTuple):
         """The line, cut to a readable length, with a caret under the start."""
         before = self.source.text[self.start - min(self.column - 1, EXCERPT_REACH) : self.start]
         after = self.source.text[self.start : self.start + 2 * EXCERPT_REACH].partition("\n")[0]
-        before, after = (printable(part.replace("\t", " ")) for part in (before, after))
+        before, after = (printable(re.sub(r"\s", " ", part)) for part in (before, after))
         return f"  {before}{after}\n  {' ' * sum(map(_columns, before))}^"
 
 

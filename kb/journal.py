@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from kb.base import Change, KnowledgeBase
 from kb.collector import paused_collector
 from kb.errors import InputError
-from kb.loader import follow_includes
+from kb.loader import follow_includes, including
 from kb.syntax import Clause, Declaration, Predicate, Query, Update, atoms
 
 OnQuery = Callable[[Clause], None]
@@ -24,6 +25,7 @@ class Step:
     files: set[str]  # all that had been read before this step
     named: set[Predicate] = field(default_factory=set)
     changes: list[Change] = field(default_factory=list)
+    saved_to: str = ""
 
 
 class Journal:
@@ -61,12 +63,20 @@ class Journal:
     def reload(self) -> None:
         """Read the files again, and redo on top of them what was asserted and retracted since."""
         fresh = Journal(KnowledgeBase(self.base.deadline, self.base.timeout))
-        for earlier in self.steps:
+        start = max((at for at, step in enumerate(self.steps) if step.saved_to), default=None)
+        if start is not None:
+            fresh.run(including([self.steps[start].saved_to]))
+        for earlier in self.steps[0 if start is None else start + 1 :]:
             fresh.run(earlier.script, earlier.first, replay=True)
         with self._step((), ()) as step:
             self._make(step, Change(list(fresh.base), list(self.base)))
             self.files, step.named = fresh.files, fresh.base.named - self.base.named
             self.base.named |= step.named
+
+    def note_saved(self, path: str | os.PathLike[str]) -> None:
+        """A loaded file that was saved over now holds all that came before, so a reload starts from it."""
+        if os.path.realpath(path) in self.files:
+            self.steps[-1].saved_to = os.fspath(path)
 
     def undo(self) -> Step:
         if not self.steps:

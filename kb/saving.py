@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -15,7 +16,10 @@ from kb.kinds import CRISP
 from kb.printer import show, show_predicate
 from kb.syntax import Atom, Evidence, atoms
 
-HEADER = "% Saved by reasoner, format 1.\n"
+
+def _header(body: bytes) -> bytes:
+    """The checksum shows later whether the file has been edited."""
+    return f"% Saved by reasoner, format 1, checksum {zlib.crc32(body):08x}.\n".encode()
 
 
 def lines(base: KnowledgeBase) -> Iterator[str]:
@@ -34,20 +38,21 @@ def lines(base: KnowledgeBase) -> Iterator[str]:
 
 
 def save(base: KnowledgeBase, path: str | os.PathLike[str]) -> Path | None:
-    """Replace the file in one step. One that was written by hand is kept as a backup, whose path is returned."""
+    """Replace the file in one step. If it was written or edited by hand, returns the path of a backup."""
     try:
         target, backup = Path(os.path.realpath(path)), None
         if target.suffix.lower() in (".cl", ".clq") or (target.exists() and not target.is_file()):
             raise InputError(f"cannot save to {path}", hint="give the name of a .kb file")
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as folder:
             draft = Path(folder, "draft")
-            with draft.open("w", encoding="utf-8") as file:
-                file.writelines([HEADER, *(f"{line}\n" for line in lines(base))])
+            body = "".join(f"{line}\n" for line in lines(base)).encode()
+            with draft.open("wb") as file:
+                file.write(_header(body) + body)
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
-                if (old := target.read_bytes()) and not old.startswith(HEADER.strip().encode()):
+                if (old := target.read_bytes()) and not old.startswith(_header(old.partition(b"\n")[2])):
                     backup = next(each for n in count(1) if not (each := Path(f"{target}.{n}.bak")).exists())
                     shutil.copy2(target, backup)
             draft.replace(target)

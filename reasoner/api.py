@@ -14,7 +14,7 @@ from kb.loader import including
 from kb.parser import parse, parse_typed
 from kb.printer import show
 from kb.syntax import TRUE, Clause, Evidence, Formula, Include, Query, Update, negation, variables
-from reasoner.answer import Answer
+from reasoner.answer import Answer, Citation
 from reasoner.inquiry import Inquiry
 from reasoner.modes import MODES
 from reasoner.workspace import Workspace
@@ -108,7 +108,9 @@ class Reasoner:
         """Write the knowledge and evidence. If that replaces a file written by hand, returns the path of its backup."""
         from kb.saving import save
 
-        return save(self.base, path)
+        backup = save(self.base, path)
+        self.journal.note_saved(path)
+        return backup
 
     def ask(self, query: Asked, mode: str = "bounds") -> Answer:
         """The answer to a query without variables."""
@@ -154,6 +156,16 @@ class Reasoner:
         from reasoner.explain.check import check
 
         return check(self.inquiry, self._file_queries)
+
+    def slips(self) -> list[str]:
+        """Notes on likely misspellings in the last step: a body that nothing defines, or evidence that nothing uses."""
+        step = self.journal.steps[-1]
+        added = {id(clause) for change in step.changes for clause in change.added}
+        rules_came = any(id(clause) in added for clause in self.base.program.clauses)
+        undefined = self.base.undefined() if rules_came else ()
+        notes = [f"{Citation.of(clause)}\n{note}" for clause, note, near in undefined if near and id(clause) in added]
+        updates = [each.statement for each in (*step.first, *step.script) if type(each.statement) is Update]
+        return notes + self.base.unused(update.statement for update in updates if update.keyword == "assert")
 
     def cancel(self) -> None:
         """From another thread: make the running call, and all others until `resume`, raise Cancelled."""

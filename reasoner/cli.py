@@ -19,6 +19,7 @@ from reasoner.answer import Answer, exit_status
 from reasoner.api import SOLVERS, Reasoner, as_query
 from reasoner.modes import MODES
 from reasoner.outcome import BAD_INPUT, NO_ANSWER, OK
+from reasoner.text.lines import paragraph, plain
 from reasoner.version import VERSION
 
 COMMANDS = """commands:
@@ -100,8 +101,8 @@ def _run(reasoner: Reasoner, options: argparse.Namespace) -> int:
 
     queries = [as_query(text) for text in options.queries]
     reasoner.load(*options.files, evidence=options.evidence, on_query=answer)
-    for note in reasoner.base.unused(each.statement.statement for each in reasoner.journal.steps[-1].first):
-        print(f"reasoner: {note}", file=sys.stderr)
+    for note in reasoner.slips():
+        print(plain(paragraph(f"warning: {note}", indent=0)), file=sys.stderr)
     for query in queries:
         answer(query)
     if not statuses:
@@ -111,7 +112,6 @@ def _run(reasoner: Reasoner, options: argparse.Namespace) -> int:
 
 def _text(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Iterator[tuple[list[Answer], str]]:
     from reasoner.text.answers import query_lines
-    from reasoner.text.lines import plain
 
     for answers, lines in query_lines(reasoner, query, options.mode, why=options.why):
         yield answers, plain(lines)

@@ -75,6 +75,7 @@ def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
         except OutOfTime:
             report.complete = False
     cautions = [*warnings.values(), *(Caution(*each) for each in lookalike_definitions(inquiry.base))]
+    cautions += [Caution(Citation.of(clause), note) for clause, note, _ in inquiry.base.undefined()]
     report.warnings = sorted(cautions, key=lambda each: (each[0].file or "", each[0].line or 0) if each[0] else ("", 0))
     return report
 

@@ -16,6 +16,7 @@ from reasoner.linear.program import LinearProgram
 from reasoner.linear.rounding import corrected, on_grid
 
 MOST_STEPS = 25
+MOST_PRODUCTS = 1e8  # past this the normal equations are too dense, and factoring them cannot be interrupted
 
 
 class _Sparse:
@@ -39,6 +40,8 @@ def central_solution(program: LinearProgram, deadline: Deadline) -> list[int] | 
     """None if the interior-point method finds none, as when some column is forced to 0."""
     rows, width = float_rows(program.rows), program.width
     height = len(program.rows)
+    if (np.bincount(rows.columns).astype(float) ** 2).sum() > MOST_PRODUCTS:
+        return None
     loose = [index for index in range(height) if index not in program.equal and program.rows[index]]
     slacks = scipy.sparse.csr_array((-np.ones(len(loose)), (loose, range(len(loose)))), (height, len(loose)))
     structure = scipy.sparse.csr_array((rows.values, rows.columns, rows.starts), (height, width))

@@ -64,14 +64,15 @@ class JunctionTree:
         self._members: list[frozenset[int]] = [frozenset()]
         self._parents: list[int | None] = [None]
         self._table_of: dict[int | None, int] = {None: 0}
+        youngest: dict[frozenset[int], int] = {}  # by separator; tables that share one form a path, not a hub
         for variable in reversed(cliques.members):  # one table for each clique that no other holds
             clique, above = cliques.members[variable], self._table_of[cliques.parent(variable)]
             if self._members[above] <= clique:
                 self._members[above], self._table_of[variable] = clique, above
             else:
-                self._table_of[variable] = len(self._members)
+                self._parents.append(youngest.get(separator := clique - {variable}, above))
+                self._table_of[variable] = youngest[separator] = len(self._members)
                 self._members.append(clique)
-                self._parents.append(above)
         sizes = list(map(factoring.cells, self._members))
         if sum(sizes) > most_cells:
             raise TooWide(max(map(len, self._members)))

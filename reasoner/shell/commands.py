@@ -13,7 +13,7 @@ from kb.formulas import FormulaReader
 from kb.numbers import Number, number_text
 from kb.parser import parse_typed
 from kb.printer import show
-from kb.syntax import Clause, Include, Query
+from kb.syntax import TRUE, Atom, Clause, Include, Query
 from reasoner.api import as_query, check_choice
 from reasoner.modes import MODES
 from reasoner.shell.reading import COMMAND
@@ -64,6 +64,9 @@ def execute(session: Session, text: str) -> None:
         return
     for clause in parse_typed(Source(TYPED, text), bare="query"):
         if type(clause.statement) is Query:
+            query = clause.statement
+            if type(query.formula) is Atom and query.guard != TRUE and "?-" not in text:
+                session.say("read as a query with a guard; to add a rule, put `assert` before it")
             session.ask(clause)
         elif type(clause.statement) is Include:
             session.load([clause.statement.path])

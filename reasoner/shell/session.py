@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from kb.base import Change
 from kb.bodies import is_absence
 from kb.errors import InputError
+from kb.kinds import UNCERTAIN, Kinds
+from kb.printer import show_predicate
 from kb.syntax import Atom, Clause, Evidence, Formula, Update, observed_formula, operands
 from reasoner.answer import Answer, exit_status
 from reasoner.api import Reasoner
 from reasoner.outcome import IMPOSSIBLE, OK
 from reasoner.text.answers import THRESHOLD, query_lines
-from reasoner.text.lines import Line, counted, line, paragraph, plain
+from reasoner.text.lines import Line, counted, paragraph, plain
 from reasoner.text.shifts import shift_lines
 from reasoner.tracking import Shifts, Tracker
 
@@ -49,6 +51,7 @@ class Session:
             self.say("already loaded; :reload reads the files again")
             return
         self.say(f"loaded {counted(sum(len(change.added) for change in step.changes[:1]), 'statement')}")
+        self._warn(self.reasoner.slips())
         if queries_before:
             self.report(step.changes)
 
@@ -57,6 +60,7 @@ class Session:
         update = clause.statement if type(clause.statement) is Update else Update("assert", clause.statement)
         reasoner, asserted = self.reasoner, [update.statement] if update.keyword == "assert" else []
         observed = [observed_formula(each) for each in asserted if isinstance(each, Atom | Evidence)]
+        kinds = reasoner.base.program.kinds
         reasoner.execute([clause._replace(statement=update)])
         if not (changes := reasoner.journal.steps[-1].changes):
             reasoner.undo()
@@ -69,8 +73,7 @@ class Session:
         except BaseException:
             reasoner.undo()
             raise
-        notes = reasoner.base.unused(asserted)
-        self.show(line(note, "warning") for note in notes)
+        self._warn([*(notes := reasoner.slips()), *self._closed_predicates(kinds)])
         if shifts.changed or not notes:
             conjuncts = [each for formula in observed for each in operands(formula, ",")]
             obvious = [each.parts[0] if is_absence(each) else each for each in conjuncts]  # type: ignore[union-attr]
@@ -78,6 +81,16 @@ class Session:
 
     def report(self, changes: Sequence[Change]) -> None:
         self.show(shift_lines(self.tracker.shifts(changes, self.single_mode), self.threshold, (), self.single_mode))
+
+    def _warn(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            self.say(note, "warning")
+
+    def _closed_predicates(self, before: Kinds) -> list[str]:
+        """Losing its last weight closes a predicate's world, which is easy to miss."""
+        after = self.reasoner.base.program.kinds
+        closed = [] if after is before else [each for each in before if before[each] == UNCERTAIN != after[each]]
+        return [f"{show_predicate(each)} is no longer uncertain: what is not stated of it is false" for each in closed]
 
     def _clash(self, observed: Formula, changes: Sequence[Change], shifts: Shifts) -> Answer | None:
         """An answer that shows new evidence to be impossible, whether observed itself or derived from a fact."""

@@ -89,7 +89,9 @@ def query_lines(
                 *remarks(first),
             ]
             if mode != "bounds":
-                lines += row("  tight bounds", answers[1], style="note")
+                lines += row(
+                    f"  {'outer' if answers[1].status == PARTIAL else 'tight'} bounds", answers[1], style="note"
+                )
             elif first.vacuous and hinting > 0:
                 hinting += monotonic()
                 lines += _ways_out(reasoner, first)

@@ -106,9 +106,22 @@ def test_saving_keeps_what_was_written_by_hand(tmp_path):
     reasoner = Reasoner.from_files(path)
     assert reasoner.save(path).read_text() == "% my notes\n0.5 :: a."
     assert reasoner.save(path) is None
+    path.write_text(path.read_text() + "% checked")
+    assert reasoner.save(path).read_text().endswith("% checked")
     with pytest.raises(InputError, match="cannot save"):
         reasoner.save(tmp_path / "missing" / "a.kb")
-    assert sorted(each.name for each in tmp_path.iterdir()) == ["mine.kb", "mine.kb.1.bak"]
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["mine.kb", "mine.kb.1.bak", "mine.kb.2.bak"]
+
+
+def test_a_reload_does_not_replay_what_was_saved(tmp_path):
+    (path := tmp_path / "mine.kb").write_text("0.3 :: a.")
+    reasoner = Reasoner.from_files(path)
+    reasoner.retract("0.3 :: a")
+    reasoner.tell("0.4 :: a")
+    reasoner.save(path)
+    path.write_text("0.6 :: a.")
+    reasoner.reload()
+    assert result(reasoner.ask("a")) == interval("0.6")
 
 
 def test_like_individuals_give_equal_problems_that_pickle():

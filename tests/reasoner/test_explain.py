@@ -99,6 +99,7 @@ def test_check_covers_every_individual_and_statements_without_atoms():
     [
         ("1 :: f(X) | p(X). 0.1 :: f(X) | p(X).", "p(something) is forced to probability 0"),
         ("0.3 :: rain. muddy :- rain. 0.9 :: dirty | muddy.", "defined muddy/0"),
+        ("0.02 :: valve. top :- vlave.", "did you mean valve/0?"),
         ("0 :: a, b. a. b.", "has probability 0"),
         ("0.9 :: p(X). 0.1 :: p(X).", "as soon as this applies"),
     ],

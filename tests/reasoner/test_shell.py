@@ -49,6 +49,13 @@ def test_a_new_predicate_retracts_nothing():
     assert re.fullmatch(r"rain +0.3 +\|[.#]+\| new", Shell("")("0.3 :: rain"))
 
 
+def test_easy_mistakes_are_pointed_out():
+    shell = Shell("0.3 :: rain. 0.1 :: valve. ok(a). big(a).")
+    assert "did you mean valve/0?" in shell("assert top :- vlave")
+    assert "rain/0 is no longer uncertain" in shell("retract 0.3 :: rain")
+    assert "put `assert` before it" in shell("ok(X) :- big(X).")
+
+
 def test_earlier_and_watched_queries_are_reported():
     shell = Shell(
         BIRDS.read_text() + "penguin(X) :- emperor(X). emperor(pingu). size(pingu, 3). big(X) :- size(X, S), S > 5."
