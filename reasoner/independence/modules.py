@@ -17,7 +17,8 @@ from operator import or_
 from kb.circuit import TRUE, Circuit, image
 from kb.problem import Conditional, Constraint, Independent, OneOf, Problem, literals_of
 from reasoner.independence.diagram import Diagrams
-from reasoner.independence.product import Box, Product
+from reasoner.independence.product import Product
+from reasoner.modes.frechet import Box, narrowed
 from reasoner.theory import pose
 from reasoner.workspace import Workspace
 
@@ -36,9 +37,7 @@ def private_atoms(problem: Problem, workspace: Workspace) -> Private:
             private.update({atom: dict.fromkeys(conditions, (0, 1)) for atom in atoms})
     for statement in problem.constraints:
         if isinstance(statement, Conditional) and statement.given in (boxes := private.get(abs(statement.then), {})):
-            then, given, lower, upper, _ = statement
-            lower, upper = (lower, upper) if then > 0 else (1 - upper, 1 - lower)
-            boxes[given] = max(lower, boxes[given][0]), min(upper, boxes[given][1])
+            boxes[statement.given] = narrowed(boxes[statement.given], statement)
     return {atom: boxes for atom, boxes in private.items() if all(lower <= upper for lower, upper in boxes.values())}
 
 

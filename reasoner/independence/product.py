@@ -17,8 +17,8 @@ from kb.graphs import reachable
 from kb.numbers import Number
 from kb.problem import Independent, Problem
 from reasoner.independence.diagram import Diagrams
+from reasoner.modes.frechet import Box
 
-Box = tuple[Number, Number]
 Pair = tuple[int, int]  # the diagrams of the target and of the condition
 
 

@@ -166,4 +166,4 @@ def tree_budget(system: System) -> int:
     """The number of cells past which column generation is likely to be faster."""
     rows, nodes = len(system.rows), len(system.circuit.nodes)
     usual = 500 + 12 * rows + rows * rows // 30 + 16 * max(0, nodes - 4 * rows)
-    return min(usual * (8 if system.mostly_rare else 1), 2_000_000)
+    return min(usual + (400 * rows if system.mostly_rare else 0), 2_000_000)

@@ -7,18 +7,26 @@ dropped, and the defaults that remain hold without exception.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 
 from kb.circuit import TRUE
-from kb.problem import Problem
+from kb.problem import Independent, Problem
 from reasoner.linear.core import feasible, least, possible
 from reasoner.linear.system import System, always
+from reasoner.modes.frechet import merged
 from reasoner.outcome import EXACT, IMPOSSIBLE, INCONSISTENT, ONE, UNSUPPORTED, ZERO, Outcome
 from reasoner.theory import Question, Theory, pose
 from reasoner.workspace import Workspace
 
 
 def solve(problem: Problem, workspace: Workspace) -> Outcome:
+    if any(type(each) is Independent for each in problem.constraints) or (smaller := merged(problem)) is problem:
+        return _solve(problem, workspace)
+    return replace(_solve(smaller, workspace), support=None)  # its statements are not the caller's
+
+
+def _solve(problem: Problem, workspace: Workspace) -> Outcome:
     question = theory, target, given, _ = pose(problem, workspace)
     if theory.independent and theory.defaults:
         note = "`independent` cannot be combined with `usually`"

@@ -28,7 +28,7 @@ def enclose(problem: Problem, mode: str, workspace: Workspace) -> Outcome:
         while size < 2 * max(len(order), FIRST_SIZE):
             outcome = bounds.solve(problem.keeping(order[:size]), workspace)
             if outcome.status == INCONSISTENT:
-                return Outcome(INCONSISTENT, support=frozenset(order[index] for index in outcome.support or ()))
+                return Outcome(INCONSISTENT, support=frozenset(order[:size]))
             if outcome.lower is not None and outcome.upper is not None:
                 best = out_of_time(outcome.lower, outcome.upper)
             size *= 2

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -20,6 +21,7 @@ from reasoner.linear.sat import cheapest, sat_for
 from reasoner.linear.system import Optimum, System, always, between
 from reasoner.minimal import shrink
 from reasoner.modes.bounds import limit_system, needs_defaults, no_answer
+from reasoner.modes.frechet import merged
 from reasoner.modes.levels import Levels
 from reasoner.outcome import EXACT, ONE, UNSUPPORTED, ZERO, Outcome
 from reasoner.theory import Question, pose
@@ -30,9 +32,11 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     question = pose(problem, workspace)
     if independent := question.theory.independent:
         return Outcome(UNSUPPORTED, note="`inherit` cannot honour independence", noted=(independent[0],))
+    if (smaller := merged(problem)) is not problem:
+        problem, question = smaller, pose(smaller, workspace)
     search = Inheritance(question, problem, workspace)
     if not search.has_answer:
-        return no_answer(question.theory, None, workspace)
+        return replace(no_answer(question.theory, None, workspace), support=None)
     lower, upper = search.least(question.target), 1 - search.least(-question.target)
     return Outcome(EXACT, lower, upper, in_the_limit=needs_defaults(question, lower, upper, workspace))
 

@@ -115,6 +115,7 @@ def test_limits_are_named(text, query, limit):
 def test_large_but_ordinary_input():
     wide = " ; ".join(f"a{n}" for n in range(10_000))
     assert ask(f"0.25 :: {wide}.", "a77") == interval(0, "0.25")
+    assert ask("".join(f"1e-5 :: a{n}." for n in range(10_000)), wide) == interval("1e-5", "0.1")
     answer = Reasoner.from_text(f"0.{'3' * 10_000} :: a. 0.5 :: b | a.").ask("a, b")
     assert answer.lower * 6 * 10**10_000 == 10**10_000 - 1
     assert len(answer.as_json()["lower_exact"]) > 20_000 and answer.text == "0.1666 to 0.1667"

@@ -14,6 +14,7 @@ from reasoner.linear.core import least
 from reasoner.linear.highs import Highs
 from reasoner.linear.program import LinearProgram
 from reasoner.linear.system import ExactlyOne
+from reasoner.modes import frechet
 from reasoner.theory import pose
 from tests import oracle
 from tests.oracle import TRUE, Conditional, Formula
@@ -157,6 +158,20 @@ def test_masses_bound_every_set_by_its_belief(seed):
     assert ask(text, f"{query.text} | s") == oracle.tight(
         oracle.all_worlds("abs"), [weight, *rows], query, oracle.atom("s")
     )
+
+
+@pytest.mark.parametrize("seed", seeds(60))
+def test_merging_atoms_that_one_formula_reads(seed, monkeypatch):
+    monkeypatch.setattr(frechet, "WORTHWHILE_FROM", 0)
+    rng, names = random.Random(seed), list("abcdef")
+    weights = [oracle.random_conditional(rng, [name], strict=0.05) for name in rng.sample(names, 5)]
+    weights = [Conditional(each.then, TRUE, each.lower, each.upper) for each in weights]
+    weights.append(oracle.random_conditional(rng, names[:3], usually=0.3))
+    query = oracle.random_formula(rng, names, 5)
+    evidence = rng.choice([TRUE, oracle.random_formula(rng, names, 2)])
+    text = "".join(each.text for each in weights) + "".join(f"uncertain {name}/0." for name in names)
+    assert ask(text, f"{query.text} | {evidence.text}") == oracle.bounds(weights, query, evidence)
+    assert ask(text, f"{query.text} | {evidence.text}", "inherit") == oracle.inherit(weights, query, evidence)
 
 
 def test_a_long_chain_is_exact():
