@@ -49,6 +49,7 @@ class Workspace:
             import z3
 
             self._z3 = z3.Context()
+            z3.Z3_enable_concurrent_dec_ref(self._z3.ref())  # any thread's collector may free its terms
         return self._z3
 
     def cancel(self) -> None:

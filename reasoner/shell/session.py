@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from kb.base import Change
 from kb.bodies import is_absence
+from kb.deadline import Cancelled
 from kb.errors import InputError
 from kb.kinds import UNCERTAIN, Kinds
 from kb.printer import show_predicate
@@ -44,7 +45,19 @@ class Session:
     def load(self, paths: Sequence[str]) -> None:
         """Files answer their own queries. Only queries from before are then reported on."""
         queries_before, files_before = self.tracker.has_queries, len(self.reasoner.journal.files)
-        self.reasoner.load(*paths, on_query=self.ask)
+        answering = True
+
+        def answer(query: Clause) -> None:
+            nonlocal answering
+            try:
+                if answering:
+                    self.ask(query)
+            except Cancelled:
+                self.reasoner.resume()
+                answering = False
+                self.say("cancelled; loading goes on without the remaining queries", "warning")
+
+        self.reasoner.load(*paths, on_query=answer)
         step = self.reasoner.journal.steps[-1]
         if len(self.reasoner.journal.files) == files_before:
             self.reasoner.undo()

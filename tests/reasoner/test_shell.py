@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import threading
 
 import pexpect
 import pytest
@@ -132,6 +133,14 @@ def test_load_reload_and_save(tmp_path):
     shell(f":save {tmp_path}/saved.kb")
     assert Shell("")(f":load {tmp_path}/saved.kb", "flies(X)") == shell("flies(X)")
     assert "0 to 0.05" in shell(":undo")
+
+
+def test_cancelling_a_query_of_a_file_keeps_the_file(tmp_path):
+    (tmp_path / "hard.kb").write_text(f"{HARD} 0.3 :: rain. ?- some. ?- some.")
+    shell = Shell("")
+    threading.Timer(1, shell.reasoner.cancel).start()
+    assert "cancelled" in shell(f":load {tmp_path}/hard.kb")
+    assert "0.3" in shell("rain")
 
 
 def test_every_command_fits_80_columns():
