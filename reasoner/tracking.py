@@ -35,10 +35,11 @@ class Shift(NamedTuple):
 
 @dataclass
 class Shifts:
-    """`left` answers were touched but not recomputed."""
+    """`left` answers were touched but not recomputed. Unless `counted`, time ran out before all were found."""
 
     changed: list[Shift] = field(default_factory=list)
     left: int = 0
+    counted: bool = True
 
 
 class Tracker:
@@ -72,15 +73,14 @@ class Tracker:
         base, statements = self._base, _differing(changes)
         if not statements:
             return Shifts()
-        new_program, new_blocked = base.program, self._blocked()
+        new_program, new_blocked, subjects = base.program, self._blocked(), dict[Formula, bool]()
         with self._reasoner.journal.flipped(changes):
             rekinded = [Atom(name, (None,) * arity) for name, arity in _rekinded(new_program.kinds, base.program.kinds)]
             patterns = touched(base.program, base.observations, statements, rekinded)
             everything = new_blocked != self._blocked()
-            subjects = self._subjects(patterns, statements, everything)
+            counted = self._gather(subjects, patterns, statements, everything)
         patterns = touched(base.program, base.observations, statements, rekinded)
-        for formula, asked in self._subjects(patterns, statements, everything).items():
-            subjects[formula] = asked or subjects.get(formula, False)
+        counted &= self._gather(subjects, patterns, statements, everything)
         with self._reasoner.journal.flipped(changes):
             before = dict(self._answers(sorted(subjects, key=lambda each: not subjects[each])[:MOST_RECOMPUTED], mode))
             stated = base.program.predicates, base.facts.relations
@@ -89,7 +89,8 @@ class Tracker:
                     before[formula] = None
         after = dict(self._answers(before, mode))
         changed = [Shift(each, before[each], now, subjects[each]) for each, now in after.items() if now]
-        return Shifts([shift for shift in changed if _differs(shift.before, shift.after)], len(subjects) - len(after))
+        moved = [shift for shift in changed if _differs(shift.before, shift.after)]
+        return Shifts(moved, len(subjects) - len(after), counted)
 
     def _blocked(self) -> bool:
         """Whether some evidence is plainly false, which bears on every query."""
@@ -104,9 +105,11 @@ class Tracker:
         found.sort(key=lambda entry: (entry[0] not in watched, self._earlier[entry[0]]))
         return list(dict.fromkeys(substitute(query, binding) for query, binding in found))
 
-    def _subjects(self, patterns: list[Atom], statements: Sequence[Any], everything: bool) -> dict[Formula, bool]:
-        """Ground formulas that may have changed, and whether each was asked."""
-        kinds, subjects = self._base.program.kinds, dict[Formula, bool]()
+    def _gather(
+        self, subjects: dict[Formula, bool], patterns: list[Atom], statements: Sequence[Any], everything: bool
+    ) -> bool:
+        """Add the ground formulas that may have changed, with whether each was asked. False if time ran out."""
+        kinds = self._base.program.kinds
         observation = all(
             type(each) is Evidence or (type(each) is Atom and each.predicate in kinds) for each in statements
         )
@@ -127,7 +130,8 @@ class Tracker:
                     near += self._instances(Query(Atom(pattern.name, args)))
             for atom in near:
                 subjects.setdefault(atom, False)
-        return subjects
+            return True
+        return False
 
     def _instances(self, query: Query) -> list[Formula]:
         if query.guard == TRUE and not variables(query):

@@ -38,7 +38,8 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
     if hidden := [verdict(shift, threshold) for shift in changed[MOST_SHOWN:]]:
         counts = ", ".join(f"{sum(word in said for said in hidden):,} {word}" for word in ("retracted", "concluded"))
         yield line(f"and {len(hidden):,} more changed: {counts}", "note")
-    if shifts.left:
-        yield line(f"left {counted(shifts.left, 'answer')} that this may change; ask to see them", "warning")
+    if shifts.left or not shifts.counted:
+        left = counted(shifts.left, "answer") + ("" if shifts.counted else ", and others not counted,")
+        yield line(f"left {left} that this may change; ask to see them", "warning")
     elif not changed:
         yield line(f"no other answer changed under {mode}", "note")

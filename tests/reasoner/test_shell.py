@@ -21,6 +21,11 @@ from tests.reasoner.test_api import HARD
 from tests.support import BIRDS, COMMAND, ROOT, command, seeds
 
 
+@pytest.fixture(autouse=True)
+def unhurried_reports(monkeypatch):
+    monkeypatch.setattr(tracking, "PROMPTLY", 30)
+
+
 class Shell:
     """Call it with an entry to get what the shell shows."""
 
@@ -105,6 +110,11 @@ def test_it_says_how_many_it_left(monkeypatch):
     assert re.search(
         r"left [\d,]+ answers", Shell(families.text("population", 50))("assert 0.5 :: flies(X) | tagged(X)")
     )
+
+
+def test_a_report_with_no_time_never_claims_that_nothing_changed(monkeypatch):
+    monkeypatch.setattr(tracking, "PROMPTLY", 1e-9)
+    assert "others not counted" in Shell()("assert 0.5 :: sings(X) | bird(X)")
 
 
 def test_unused_and_impossible_evidence():
