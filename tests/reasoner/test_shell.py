@@ -113,8 +113,10 @@ def test_it_says_how_many_it_left(monkeypatch):
 
 
 def test_a_report_with_no_time_never_claims_that_nothing_changed(monkeypatch):
-    monkeypatch.setattr(tracking, "PROMPTLY", 1e-9)
-    assert "others not counted" in Shell()("assert 0.5 :: sings(X) | bird(X)")
+    shell = Shell("n(N) :- between(1, 9, N). big(X) :- n(X), X > 7.")
+    shell("big(X)")
+    monkeypatch.setattr(tracking, "PROMPTLY", 0)
+    assert "others not counted" in shell("assert big(X) :- n(X), X > 5")
 
 
 def test_unused_and_impossible_evidence():
