@@ -101,6 +101,14 @@ def test_a_saved_file_gives_the_same_answers(path, tmp_path):
     ]
 
 
+def test_a_file_saved_in_format_1_opens_whole():
+    reasoner = Reasoner.from_files(ROOT / "tests" / "saved" / "format1.kb")
+    wanted = {"down": ("3/10000", "1/600"), "red": ("0.6", 1), "flies(tweety)": (1,), "a": ("0.5", 1), "gone(1)": (0,)}
+    assert {query: result(reasoner.ask(query)) for query in wanted} == {
+        q: interval(*ends) for q, ends in wanted.items()
+    }
+
+
 def test_saving_keeps_what_was_written_by_hand(tmp_path):
     (path := tmp_path / "mine.kb").write_text("% my notes\n0.5 :: a.")
     reasoner = Reasoner.from_files(path)
