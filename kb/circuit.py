@@ -7,6 +7,7 @@ their gate, so no walk needs recursion. Node 1 is the empty conjunction, which i
 from __future__ import annotations
 
 from collections.abc import Iterable, MutableMapping, Sequence
+from functools import cached_property
 
 from kb.graphs import reachable
 
@@ -19,7 +20,11 @@ Nodes = tuple[tuple[int, ...] | None, ...]  # the inputs of each gate; None for 
 class Circuit:
     def __init__(self, nodes: Sequence[tuple[int, ...] | None] = ((), ())) -> None:
         self.nodes = list(nodes)
-        self._gates = {inputs: node for node, inputs in enumerate(self.nodes) if inputs}
+
+    @cached_property
+    def _gates(self) -> dict[tuple[int, ...], int]:
+        """Built on first use, since many circuits are only read."""
+        return {inputs: node for node, inputs in enumerate(self.nodes) if inputs}
 
     def fork(self) -> Circuit:
         other = Circuit()
@@ -78,6 +83,12 @@ class Circuit:
 
     def atoms(self, literals: Iterable[int]) -> list[int]:
         return [node for node in self.cone(literals) if self.nodes[node] is None]
+
+    def conjuncts(self, literals: Iterable[int]) -> list[int]:
+        """Literals that together say the same, none of them a conjunction."""
+        nodes = self.nodes
+        found = reachable(literals, lambda literal: nodes[literal] or () if literal > 0 else ())
+        return [literal for literal in found if literal < 0 or nodes[literal] is None]
 
     def evaluate(self, literal: int, masks: MutableMapping[int, int], everywhere: int) -> int:
         """The worlds where `literal` holds, one bit each.

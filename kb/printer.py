@@ -57,6 +57,11 @@ def show(node: Any, context: int = 0) -> str:
     return _group(node)
 
 
+def show_statement(statement: Any) -> str:
+    """As it is written in a file."""
+    return f"{'assert ' * (type(statement) is Evidence)}{show(statement)}."
+
+
 def show_item(formula: Formula) -> str:
     """Bracketed as it must be in a list with commas."""
     return show(formula, BINDING_POWER["not"])

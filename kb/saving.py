@@ -13,7 +13,7 @@ from pathlib import Path
 from kb.base import KnowledgeBase
 from kb.errors import InputError
 from kb.kinds import CRISP
-from kb.printer import show, show_predicate
+from kb.printer import show, show_predicate, show_statement
 from kb.syntax import Atom, Evidence, atoms
 
 
@@ -24,12 +24,11 @@ def _header(body: bytes) -> bytes:
 
 def lines(base: KnowledgeBase) -> Iterator[str]:
     for statement, _, _ in base:
-        if type(statement) is not Evidence:
-            yield f"{show(statement)}."
-        elif type(statement.formula) is Atom and base.program.kinds[statement.formula.predicate] == CRISP:
-            yield f"assert {show(statement)}, true."  # the atom alone would be read as a fact
+        observed = statement.formula if type(statement) is Evidence else None
+        if type(observed) is Atom and base.program.kinds[observed.predicate] == CRISP:
+            yield f"assert {show(observed)}, true."  # the atom alone would be read as a fact
         else:
-            yield f"assert {show(statement)}."
+            yield show_statement(statement)
     # A predicate that has lost its last fact can still be asked about.
     in_use = {*base.program.predicates, *base.facts.relations}
     in_use.update(atom.predicate for atom in atoms(tuple(base.observations)))

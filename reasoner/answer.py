@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from kb.numbers import ratio_text
-from kb.printer import show
-from kb.syntax import Clause, Evidence
+from kb.printer import show_statement
+from kb.syntax import Clause
 from reasoner.intervals import interval_text
 from reasoner.outcome import APPROXIMATE, EXACT, NO_ANSWER, OK, UNSUPPORTED
 
@@ -75,7 +75,7 @@ class Citation(NamedTuple):
     def of(cls, clause: Clause) -> Citation:
         if place := clause.place:
             return cls(place.file, place.line, place.text)
-        return cls(None, None, f"{'assert ' * (type(clause.statement) is Evidence)}{show(clause.statement)}.")
+        return cls(None, None, show_statement(clause.statement))
 
     def __str__(self) -> str:
         where = "" if self.file is None else f"{self.file}: " if self.file[:1] == "<" else f"{self.file}:{self.line}: "

@@ -84,18 +84,17 @@ class Inquiry:
         if blocked:
             yield [self.answer(TRUE, mode, line)._replace(query=show(query.statement)) for mode in modes]
             return
-        if found.crisp and not found.rows:
-            yield [as_answer(show(query.statement), mode, TRUTHS[False], "", line) for mode in modes]
+        if found.crisp:
+            texts = (show(found.instance(row)) for row in found.rows) if found.rows else [show(query.statement)]
+            for text in texts:
+                self.workspace.deadline.check_cancelled()
+                yield [as_answer(text, mode, TRUTHS[bool(found.rows)], "", line) for mode in modes]
+            return
         named = constants_of(found.formula)
         known: dict[Hashable, list[Answer]] = {}
-        if found.crisp:
-            known[None] = [as_answer("", mode, TRUTHS[True], "", line) for mode in modes]
         for row in found.rows:
             self.workspace.deadline.check_cancelled()
-            formula, key = (
-                found.instance(row),
-                None if found.crisp else symmetry.likeness(row, named) if symmetry else row,
-            )
+            formula, key = found.instance(row), symmetry.likeness(row, named) if symmetry else row
             if key in known:
                 text = show(formula)
                 yield [Answer(text, *answer[1:]) for answer in known[key]]

@@ -102,8 +102,7 @@ class Factoring:
                 self._leaves.update(dict.fromkeys(events, frozenset(events[:1])))
             else:
                 literals += self.circuit.exactly_one(events)
-        conjuncts = reachable(literals, lambda literal: nodes[literal] or () if literal > 0 else ())
-        return [literal for literal in conjuncts if literal < 0 or nodes[literal] is None]
+        return self.circuit.conjuncts(literals)
 
     def _place(self, node: int, most: int) -> bool:
         """Decide what a node is evaluated from. False for a gate with too many inputs even as variables."""

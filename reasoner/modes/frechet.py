@@ -22,8 +22,8 @@ Box = tuple[Number, Number]
 
 def merged(problem: Problem) -> Problem:
     """The same object if there is little to gain."""
-    circuit, asked = Circuit(), [problem.target, problem.condition, *problem.evidence]
-    circuit.nodes = nodes = list(problem.nodes)
+    circuit, asked = Circuit(problem.nodes), [problem.target, problem.condition, *problem.evidence]
+    nodes = circuit.nodes
     if len(circuit.atoms(asked)) < WORTHWHILE_FROM:
         return problem
     boxes = own_boxes(problem)

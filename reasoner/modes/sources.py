@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kb.circuit import TRUE, Circuit
-from kb.graphs import reachable
 from kb.numbers import Number, total
 from kb.problem import Conditional, Independent, Mass, OneOf, Problem
 from reasoner.outcome import USUALLY_AT_LEAST
@@ -28,7 +27,7 @@ class Reading:
     def __init__(self, problem: Problem) -> None:
         self.circuit = circuit = Circuit(problem.nodes)
         self.certain = [problem.condition, *problem.evidence]
-        self.observed = conjuncts(circuit, self.certain)
+        self.observed = set(circuit.conjuncts(self.certain))
         self.frames: list[tuple[int, ...]] = []
         self.sources: list[Source] = []
         self.left_out: list[int] = []
@@ -45,7 +44,7 @@ class Reading:
         self._add(conditionals, self._posterior_atoms())
 
     def rests_on_evidence(self, source: Source) -> bool:
-        return self.observed.issuperset(conjuncts(self.circuit, [source.given]))
+        return self.observed.issuperset(self.circuit.conjuncts([source.given]))
 
     def _posterior_atoms(self) -> set[int]:
         """The atoms of which an observed mass function already gives the posterior."""
@@ -93,12 +92,6 @@ class Reading:
         inner = {group for group in shared if any(group < other for other in shared)}
         self.sources += [source for group, source in found.items() if group not in inner]
         return set(uses)
-
-
-def conjuncts(circuit: Circuit, literals: Iterable[int]) -> set[int]:
-    nodes = circuit.nodes
-    found = reachable(literals, lambda literal: nodes[literal] or () if literal > 0 else ())
-    return {literal for literal in found if literal < 0 or nodes[literal] is None}
 
 
 def atoms_of(circuit: Circuit, literals: Iterable[int]) -> set[int]:

@@ -7,8 +7,8 @@ from itertools import islice
 
 from kb.base import KnowledgeBase
 from kb.errors import InputError, nearest
-from kb.printer import show, show_predicate
-from kb.syntax import Clause, Evidence, atoms
+from kb.printer import show, show_predicate, show_statement
+from kb.syntax import Clause, atoms
 from reasoner.text.lines import Line, line
 
 MOST_SHOWN = 200
@@ -24,7 +24,7 @@ def listing_lines(base: KnowledgeBase, name: str) -> Iterator[Line]:
     kinds = [line(f"% {base.program.kinds[each]:<9} {show_predicate(each)}", "note") for each in chosen]
     yield from _cut(iter(kinds), len(kinds), "no statements")
     clauses = [each for each in base if not name or any(atom.predicate in chosen for atom in atoms(each.statement))]
-    yield from _cut((line(_text(clause)) for clause in clauses), len(clauses))
+    yield from _cut((line(show_statement(clause.statement)) for clause in clauses), len(clauses))
 
 
 def evidence_lines(base: KnowledgeBase) -> Iterator[Line]:
@@ -43,10 +43,6 @@ def _cut(lines: Iterator[Line], count: int, if_none: str = "") -> Iterator[Line]
         yield line(f"and {count - MOST_SHOWN:,} more; :save writes them all", "note")
     if not count and if_none:
         yield line(if_none, "note")
-
-
-def _text(clause: Clause) -> str:
-    return f"{'assert ' * (type(clause.statement) is Evidence)}{show(clause.statement)}."
 
 
 def _origin(clause: Clause) -> str:

@@ -8,6 +8,7 @@ import pytest
 from benchmarks import families
 from kb.deadline import Deadline
 from reasoner import Reasoner
+from reasoner.api import as_query
 from reasoner.linear import tree
 from reasoner.linear.basis import Basis
 from reasoner.linear.core import least
@@ -40,8 +41,6 @@ def forced(text, method, solver, few_rows):
 
 def check_witnesses(reasoner, query):
     """Each bound's witness satisfies every constraint and attains the bound."""
-    from reasoner.api import as_query
-
     problem = reasoner.inquiry.ground(as_query(query).statement.formula).problem
     theory, target, given, _ = pose(problem, reasoner.workspace)
     circuit = theory.circuit
@@ -58,15 +57,18 @@ def check_witnesses(reasoner, query):
                 assert slack == 0 if constraint.equal else slack >= 0
 
 
-@pytest.mark.parametrize("seed", seeds(80))
-def test_every_method_agrees_with_the_oracle(seed):
-    case, text, query = random_case(seed, atoms=(3, 6))
-    wanted = oracle.bounds(*case)
-    for method in METHODS:
+def check_methods(methods, text, query, wanted):
+    for method in methods:
         reasoner = forced(text, *method)
         assert result(reasoner.ask(query)) == wanted, method
         if not isinstance(wanted, str):
             check_witnesses(reasoner, query)
+
+
+@pytest.mark.parametrize("seed", seeds(80))
+def test_every_method_agrees_with_the_oracle(seed):
+    case, text, query = random_case(seed, atoms=(3, 6))
+    check_methods(METHODS, text, query, oracle.bounds(*case))
 
 
 @pytest.mark.parametrize("seed", seeds(30))
@@ -81,11 +83,7 @@ def test_groups_and_wide_formulas(seed):
     text = "".join(f"one_of {{ {', '.join(group)} }}." for group in groups) + "".join(each.text for each in weights)
     worlds = [world for world in oracle.all_worlds(names) if all(len(world & set(group)) == 1 for group in groups)]
     wanted, query = oracle.tight(worlds, weights, wide[1], wide[2]), f"{wide[1].text} | {wide[2].text}"
-    for method in METHODS[::2]:
-        reasoner = forced(text, *method)
-        assert result(reasoner.ask(query)) == wanted, method
-        if not isinstance(wanted, str):
-            check_witnesses(reasoner, query)
+    check_methods(METHODS[::2], text, query, wanted)
 
 
 @pytest.mark.parametrize("seed", seeds(30))
