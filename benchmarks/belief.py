@@ -13,7 +13,7 @@ from benchmarks.measure import check, timed
 def ours(text, query):
     from reasoner import Reasoner
     from reasoner.api import as_query
-    from reasoner.modes import ds
+    from reasoner.modes.ds import combination as ds
     from reasoner.workspace import Workspace
 
     loading, grounded = timed(lambda: Reasoner.from_text(text).inquiry.ground(as_query(query).statement.formula))

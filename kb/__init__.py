@@ -1,1 +1,4 @@
-"""What is known: syntax, predicate kinds, Datalog, evidence and grounding."""
+"""What is known. From text to a ground Problem: `language`, `formats`, `analysis`, `datalog`, `grounding`, `ground`.
+
+`store` holds the state and its changes. The modules beside this one serve them all.
+"""

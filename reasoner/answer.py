@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from kb.language.printer import show_statement
+from kb.language.syntax import Clause
 from kb.numbers import ratio_text
-from kb.printer import show_statement
-from kb.syntax import Clause
 from reasoner.intervals import interval_text
 from reasoner.outcome import APPROXIMATE, EXACT, NO_ANSWER, OK, UNSUPPORTED
 

@@ -6,14 +6,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from kb.base import KnowledgeBase
+from kb.analysis.kinds import DEFINED
 from kb.errors import TYPED, InputError, Source, nearest
-from kb.journal import Journal, OnQuery
-from kb.kinds import DEFINED
-from kb.loader import including
-from kb.parser import parse, parse_typed
-from kb.printer import show
-from kb.syntax import TRUE, Clause, Evidence, Formula, Include, Query, Update, negation, variables
+from kb.formats.loader import including
+from kb.language.parser import parse, parse_typed
+from kb.language.printer import show
+from kb.language.syntax import TRUE, Clause, Evidence, Formula, Include, Query, Update, negation, variables
+from kb.store.base import KnowledgeBase
+from kb.store.journal import Journal, OnQuery
 from reasoner.answer import Answer, Citation
 from reasoner.inquiry import Inquiry
 from reasoner.modes import MODES
@@ -89,7 +89,7 @@ class Reasoner:
 
     def add_facts(self, predicate: str, rows: Iterable[Any], holds: bool = True) -> None:
         """Assert a fact for each row of strings and numbers or, unless `holds`, observe that it is false."""
-        from kb.rows import facts_from
+        from kb.formats.rows import facts_from
 
         facts = facts_from(predicate, rows)
         if not holds or (facts and self.base.program.kinds[facts[0].statement.predicate] == DEFINED):
@@ -106,7 +106,7 @@ class Reasoner:
 
     def save(self, path: File) -> Path | None:
         """Write the knowledge and evidence. If that replaces a file written by hand, returns the path of its backup."""
-        from kb.saving import save
+        from kb.store.saving import save
 
         backup = save(self.base, path)
         self.journal.note_saved(path)

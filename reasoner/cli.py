@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from kb.errors import InputError
-from kb.syntax import Clause
+from kb.language.syntax import Clause
 from reasoner.answer import Answer, exit_status
 from reasoner.api import SOLVERS, Reasoner, as_query
 from reasoner.modes import MODES

@@ -6,18 +6,18 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from kb.base import KnowledgeBase
+from kb.analysis.symmetry import constants_of
 from kb.deadline import OutOfTime
 from kb.errors import TYPED
-from kb.grounding import Grounded
-from kb.printer import show
-from kb.problem import Problem
-from kb.symmetry import constants_of
-from kb.syntax import TRUE, Clause, Formula, Row, Var, is_op, substitute
+from kb.ground.problem import Problem
+from kb.grounding.relevance import Grounded
+from kb.language.printer import show
+from kb.language.syntax import TRUE, Clause, Formula, Row, Var, is_op, substitute
+from kb.store.base import KnowledgeBase
 from reasoner.answer import Answer
 from reasoner.explain.blame import blamed, message
 from reasoner.modes import solve_in_time
-from reasoner.modes.bounds import entailment
+from reasoner.modes.bounds.tight import entailment
 from reasoner.outcome import EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_time
 from reasoner.workspace import Recent, Workspace
 

@@ -8,14 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from kb.base import Change
+from kb.analysis.kinds import DEFINED, Kinds
+from kb.analysis.patterns import PatternIndex
 from kb.deadline import OutOfTime
 from kb.errors import InputError
-from kb.impact import touched
-from kb.kinds import DEFINED, Kinds
-from kb.patterns import PatternIndex
-from kb.printer import show
-from kb.syntax import TRUE, Atom, Clause, Evidence, Formula, Query, Var, atoms, substitute, variables
+from kb.language.printer import show
+from kb.language.syntax import TRUE, Atom, Clause, Evidence, Formula, Query, Var, atoms, substitute, variables
+from kb.store.base import Change
+from kb.store.impact import touched
 from reasoner.answer import Answer
 from reasoner.api import Reasoner
 from reasoner.outcome import PARTIAL

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from kb.circuit import TRUE
 from kb.deadline import OutOfTime
-from kb.grounding import Grounded
-from kb.printer import show, show_item, show_weight
-from kb.problem import Conditional, Problem
+from kb.ground.circuit import TRUE
+from kb.ground.problem import Conditional, Problem
+from kb.grounding.relevance import Grounded
+from kb.language.printer import show, show_item, show_weight
 from reasoner.answer import Citation, abridged
 from reasoner.minimal import shrink
 from reasoner.modes import solve

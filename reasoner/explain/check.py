@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from kb.deadline import OutOfTime
-from kb.grounding import Grounded
-from kb.printer import show
-from kb.survey import every_part
-from kb.syntax import Clause
+from kb.grounding.relevance import Grounded
+from kb.language.printer import show
+from kb.language.syntax import Clause
+from kb.store.survey import every_part
 from reasoner.answer import Citation
 from reasoner.explain.blame import message, uncertain_evidence_hint
 from reasoner.explain.mending import mend

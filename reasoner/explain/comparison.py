@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from kb.deadline import OutOfTime
-from kb.printer import show
-from kb.syntax import Formula
+from kb.language.printer import show
+from kb.language.syntax import Formula
 from reasoner.answer import Answer
 from reasoner.explain.hunter import conditions
 from reasoner.inquiry import Inquiry, as_answer

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
-from kb.circuit import Circuit
 from kb.deadline import OutOfTime
-from kb.printer import show, show_item
-from kb.problem import literals_of
-from kb.syntax import Clause, Formula, Query, is_op
+from kb.ground.circuit import Circuit
+from kb.ground.problem import literals_of
+from kb.language.printer import show, show_item
+from kb.language.syntax import Clause, Formula, Query, is_op
 from reasoner.answer import Answer
 from reasoner.inquiry import Inquiry, as_answer
 from reasoner.linear.nearness import Nearness

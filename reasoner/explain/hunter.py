@@ -10,15 +10,15 @@ from fractions import Fraction
 from functools import reduce
 from operator import or_
 
-from kb.circuit import TRUE
+from kb.ground.circuit import TRUE
+from kb.ground.problem import Conditional, Independent, Problem
 from kb.numbers import total
-from kb.problem import Conditional, Independent, Problem
-from reasoner.linear.cliques import TooWide
+from reasoner.decomposition.junction_tree import junction_tree
+from reasoner.decomposition.tables import Table
+from reasoner.decomposition.triangulation import TooWide
 from reasoner.linear.core import least
-from reasoner.linear.junction import junction_tree
-from reasoner.linear.tables import Table
-from reasoner.modes.sources import Reading, Source
-from reasoner.theory import Theory, pose
+from reasoner.linear.theory import Theory, pose
+from reasoner.modes.ds.sources import Reading, Source
 from reasoner.workspace import Workspace
 
 SAME_SETS = "the mass functions have the same focal sets"

@@ -7,10 +7,10 @@ from contextlib import suppress
 from fractions import Fraction
 
 from kb.deadline import OutOfTime
-from kb.grounding import Grounded
+from kb.ground.problem import Conditional
+from kb.grounding.relevance import Grounded
+from kb.language.printer import show, show_weight
 from kb.numbers import Number
-from kb.printer import show, show_weight
-from kb.problem import Conditional
 from reasoner.explain.presumptions import cite
 from reasoner.inquiry import Inquiry
 from reasoner.intervals import probability_text

@@ -6,18 +6,18 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from kb.circuit import Circuit
-from kb.grounding import Grounded
-from kb.printer import show
-from kb.problem import is_strict, literals_of
-from kb.syntax import Group, Rule, variables
+from kb.ground.circuit import Circuit
+from kb.ground.problem import is_strict, literals_of
+from kb.grounding.relevance import Grounded
+from kb.language.printer import show
+from kb.language.syntax import Group, Rule, variables
 from reasoner.answer import Citation
-from reasoner.linear.bits import set_bits
+from reasoner.boolean.bits import set_bits
+from reasoner.linear.theory import pose
 from reasoner.minimal import shrink
-from reasoner.modes.ds import Combination
-from reasoner.modes.inherit import Inheritance
-from reasoner.modes.sources import Reading
-from reasoner.theory import pose
+from reasoner.modes.ds.combination import Combination
+from reasoner.modes.ds.sources import Reading
+from reasoner.modes.inherit.lexicographic import Inheritance
 from reasoner.workspace import Workspace
 
 SMALL_FRAME = 16  # worlds

@@ -7,22 +7,22 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from kb.base import KnowledgeBase
+from kb.analysis.kinds import UNCERTAIN
+from kb.analysis.program import Program
+from kb.datalog.facts import Facts
 from kb.deadline import OutOfTime
 from kb.errors import InputError
-from kb.facts import Facts
 from kb.graphs import reachable
-from kb.grounding import Grounded
-from kb.kinds import UNCERTAIN
-from kb.observations import Observations
-from kb.problem import Problem
-from kb.program import Program
-from kb.snapshot import Snapshot
-from kb.syntax import Atom, Clause, Op, Predicate, atoms, conjunction, is_op
+from kb.ground.problem import Problem
+from kb.grounding.observations import Observations
+from kb.grounding.relevance import Grounded
+from kb.grounding.snapshot import Snapshot
+from kb.language.syntax import Atom, Clause, Op, Predicate, atoms, conjunction, is_op
+from kb.store.base import KnowledgeBase
 from reasoner.inquiry import Inquiry
 from reasoner.minimal import shrink
 from reasoner.modes import solve
-from reasoner.modes.bounds import entailment
+from reasoner.modes.bounds.tight import entailment
 from reasoner.outcome import APPROXIMATE, EXACT, INCONSISTENT, PARTIAL, Outcome
 
 Sides = Sequence[str]

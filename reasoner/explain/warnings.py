@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kb.base import KnowledgeBase
-from kb.circuit import TRUE
-from kb.kinds import UNCERTAIN
-from kb.printer import show_predicate
-from kb.problem import Conditional, Problem
-from kb.syntax import Declaration, Group, Predicate, Weighted, atoms, is_op
+from kb.analysis.kinds import UNCERTAIN
+from kb.ground.circuit import TRUE
+from kb.ground.problem import Conditional, Problem
+from kb.language.printer import show_predicate
+from kb.language.syntax import Declaration, Group, Predicate, Weighted, atoms, is_op
+from kb.store.base import KnowledgeBase
 from reasoner.answer import Citation
 from reasoner.linear.core import feasible, possible
-from reasoner.modes.bounds import limit_system
-from reasoner.theory import pose
+from reasoner.linear.theory import pose
+from reasoner.modes.bounds.tight import limit_system
 from reasoner.workspace import Workspace
 
 

@@ -8,11 +8,11 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from kb.base import KnowledgeBase
 from kb.deadline import OutOfTime
-from kb.grounding import Grounded
-from kb.printer import show_item
-from kb.syntax import Clause, is_op, observed_formula, operands
+from kb.grounding.relevance import Grounded
+from kb.language.printer import show_item
+from kb.language.syntax import Clause, is_op, observed_formula, operands
+from kb.store.base import KnowledgeBase
 from reasoner.answer import Answer, Citation
 from reasoner.explain.presumptions import Overridden, combination, inheritance
 from reasoner.explain.reasons import BOTH, Reasons, crisp_reasons

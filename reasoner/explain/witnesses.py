@@ -6,13 +6,13 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import NamedTuple
 
-from kb.circuit import image
-from kb.grounding import Grounded
-from kb.printer import show
-from kb.problem import Problem
+from kb.ground.circuit import image
+from kb.ground.problem import Problem
+from kb.grounding.relevance import Grounded
+from kb.language.printer import show
 from reasoner.linear.core import least
-from reasoner.modes.bounds import limit_system
-from reasoner.theory import pose
+from reasoner.linear.theory import pose
+from reasoner.modes.bounds.tight import limit_system
 from reasoner.workspace import Workspace
 
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from kb.problem import Independent, Problem
+from kb.ground.problem import Independent, Problem
 from reasoner.independence import bilinear, product
 from reasoner.independence.modules import collapse, private_atoms
-from reasoner.modes import bounds
+from reasoner.modes.bounds import tight as bounds
 from reasoner.outcome import EXACT, IMPOSSIBLE, UNSUPPORTED, Outcome
 from reasoner.workspace import Workspace
 

@@ -13,14 +13,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations, count
 
-from kb.circuit import TRUE, Circuit
 from kb.deadline import OutOfTime
-from kb.problem import Independent, Problem
+from kb.ground.circuit import TRUE, Circuit
+from kb.ground.problem import Independent, Problem
 from reasoner.independence.equalities import Equation, implied_rows
 from reasoner.linear.core import least
 from reasoner.linear.system import Constraint, Optimum, System, between, row
+from reasoner.linear.theory import pose
 from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, INCONSISTENT, ONE, ZERO, Outcome, out_of_time
-from reasoner.theory import pose
 from reasoner.workspace import Workspace
 
 TOLERANCE = Fraction(1, 10**6)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from kb.circuit import FALSE, TRUE, Circuit, image
 from kb.deadline import Deadline, OutOfTime
+from kb.ground.circuit import FALSE, TRUE, Circuit, image
 
 MOST_ENTRIES = 5_000_000
 

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from flint import fmpq_mat
 
-from kb.circuit import TRUE
 from kb.deadline import Deadline
-from reasoner.linear.bits import set_bits
-from reasoner.linear.cliques import TooWide
-from reasoner.linear.elimination import fraction
-from reasoner.linear.junction import junction_tree
+from kb.ground.circuit import TRUE
+from reasoner.boolean.bits import set_bits
+from reasoner.decomposition.junction_tree import junction_tree
+from reasoner.decomposition.triangulation import TooWide
 from reasoner.linear.system import Row, System, row
+from reasoner.lp.gaussian import fraction
 
 MOST_CELLS = 1 << 12
 MOST_ENTRIES = 1_500_000  # in a matrix for FLINT, which cannot be interrupted

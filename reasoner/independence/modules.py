@@ -14,12 +14,12 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
-from kb.circuit import TRUE, Circuit, image
-from kb.problem import Conditional, Constraint, Independent, OneOf, Problem, literals_of
+from kb.ground.circuit import TRUE, Circuit, image
+from kb.ground.problem import Conditional, Constraint, Independent, OneOf, Problem, literals_of
 from reasoner.independence.diagram import Diagrams
 from reasoner.independence.product import Product
-from reasoner.modes.frechet import Box, narrowed
-from reasoner.theory import pose
+from reasoner.linear.frechet import Box, narrowed
+from reasoner.linear.theory import pose
 from reasoner.workspace import Workspace
 
 Private = dict[int, dict[int, Box]]  # for each atom, its interval under each condition of its family

@@ -11,13 +11,13 @@ import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from kb.circuit import FALSE, TRUE, Circuit, Nodes
 from kb.deadline import Deadline
 from kb.graphs import reachable
+from kb.ground.circuit import FALSE, TRUE, Circuit, Nodes
+from kb.ground.problem import Independent, Problem
 from kb.numbers import Number
-from kb.problem import Independent, Problem
 from reasoner.independence.diagram import Diagrams
-from reasoner.modes.frechet import Box
+from reasoner.linear.frechet import Box
 
 Pair = tuple[int, int]  # the diagrams of the target and of the condition
 

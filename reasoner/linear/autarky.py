@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from kb.circuit import Circuit
+from kb.ground.circuit import Circuit
 from reasoner.linear.system import Constraint, Row, System
 from reasoner.workspace import Recent
 

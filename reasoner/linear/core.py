@@ -15,15 +15,15 @@ from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING
 
-from kb.circuit import TRUE, Circuit, Nodes, image
-from reasoner.linear.cliques import TooWide
-from reasoner.linear.junction import junction_tree
+from kb.ground.circuit import TRUE, Circuit, Nodes, image
+from reasoner.decomposition.junction_tree import junction_tree
+from reasoner.decomposition.triangulation import TooWide
+from reasoner.linear.local_polytope import TreeProgram
 from reasoner.linear.system import Distribution, Optimum, System
-from reasoner.linear.tree import TreeProgram
 from reasoner.workspace import Recent, Workspace
 
 if TYPE_CHECKING:
-    from reasoner.linear.columns import ColumnGeneration
+    from reasoner.linear.columns.generation import ColumnGeneration
 
 
 def least(system: System, target: int, given: int, workspace: Workspace) -> Optimum:
@@ -69,7 +69,7 @@ def _by_single_worlds(system: System, events: Collection[int], workspace: Worksp
     A row that a known solution satisfies with room to spare can be dropped, since enough of that
     solution makes up for any harm. That lets in more worlds, which give room in more rows.
     """
-    from reasoner.linear.sat import sat_for
+    from reasoner.boolean.sat import sat_for
 
     sat, tight, found = sat_for(system.circuit, workspace), list(system.rows.values()), set[int]()
     certain = [sat.exactly_one(group.events) for group in system.certain.values()]
@@ -85,7 +85,7 @@ def _by_single_worlds(system: System, events: Collection[int], workspace: Worksp
 
 
 def _by_satisfiability(system: System, target: int, given: int, workspace: Workspace) -> Optimum:
-    from reasoner.linear.sat import sat_for
+    from reasoner.boolean.sat import sat_for
 
     sat = sat_for(system.circuit, workspace)
     certain = {sat.exactly_one(group.events): index for index, group in system.certain.items()}
@@ -146,7 +146,7 @@ class _Model:
             else:
                 self._tree, self._tree_nodes = TreeProgram(system, tree, workspace), circuit.freeze()
                 return self._tree.minimise(*goal)
-        from reasoner.linear.columns import ColumnGeneration
+        from reasoner.linear.columns.generation import ColumnGeneration
 
         self._columns = self._columns or ColumnGeneration(self.system, workspace, least)
         return self._columns.minimise(circuit, circuit.both(target, given), given)

@@ -6,8 +6,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from kb.circuit import Circuit
 from kb.deadline import Deadline
+from kb.ground.circuit import Circuit
 
 
 class Nearness:

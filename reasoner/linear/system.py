@@ -12,9 +12,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from kb.circuit import FALSE, Circuit
+from kb.ground.circuit import FALSE, Circuit
 from kb.numbers import Number, common_scale, total
-from reasoner.linear.bits import set_bits
+from reasoner.boolean.bits import set_bits
 
 if TYPE_CHECKING:
     from reasoner.linear.autarky import Reducer

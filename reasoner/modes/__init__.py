@@ -5,18 +5,19 @@ from __future__ import annotations
 from importlib import import_module
 
 from kb.deadline import OutOfTime
-from kb.problem import Problem
-from reasoner.modes.enclosure import enclose
+from kb.ground.problem import Problem
+from reasoner.modes.bounds.enclosure import enclose
 from reasoner.outcome import Outcome, out_of_time
 from reasoner.workspace import Workspace
 
-MODES = ("bounds", "inherit", "maxent", "ds")
+SOLVERS = {"bounds": "tight", "inherit": "lexicographic", "maxent": "entropy", "ds": "combination"}
+MODES = tuple(SOLVERS)
 MAIN_SHARE = 0.8  # of the time; the rest goes to outer bounds if the answer is not in by then
 
 
 def solve(problem: Problem, mode: str, workspace: Workspace) -> Outcome:
     """Raises OutOfTime, unless the mode has partial results of its own."""
-    outcome: Outcome = import_module(f"{__name__}.{mode}").solve(problem, workspace)
+    outcome: Outcome = import_module(f"{__name__}.{mode}.{SOLVERS[mode]}").solve(problem, workspace)
     return outcome
 
 

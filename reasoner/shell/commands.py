@@ -9,11 +9,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from kb.errors import TYPED, InputError, Source, nearest
-from kb.formulas import FormulaReader
+from kb.language.formulas import FormulaReader
+from kb.language.parser import parse_typed
+from kb.language.printer import show
+from kb.language.syntax import TRUE, Atom, Clause, Include, Query
 from kb.numbers import Number, number_text
-from kb.parser import parse_typed
-from kb.printer import show
-from kb.syntax import TRUE, Atom, Clause, Include, Query
 from reasoner.api import as_query, check_choice
 from reasoner.modes import MODES
 from reasoner.shell.reading import COMMAND

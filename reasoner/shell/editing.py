@@ -15,11 +15,11 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.lexers import Lexer
 
-from kb.base import KnowledgeBase
-from kb.formulas import is_number, is_quoted, is_variable
-from kb.printer import show, show_predicate
-from kb.symmetry import constants_of
-from kb.tokens import TOKEN
+from kb.analysis.symmetry import constants_of
+from kb.language.formulas import is_number, is_quoted, is_variable
+from kb.language.printer import show, show_predicate
+from kb.language.tokens import TOKEN
+from kb.store.base import KnowledgeBase
 from reasoner.modes import MODES
 from reasoner.shell.commands import COMMANDS
 from reasoner.shell.reading import COMMAND

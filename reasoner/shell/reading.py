@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from kb.errors import TYPED, InputError, Source, Unfinished
-from kb.parser import parse_typed
+from kb.language.parser import parse_typed
 
 COMMAND = re.compile(r"\s*:(?!-|:)(\S*)\s*(.*)", re.S)
 

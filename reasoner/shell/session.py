@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from kb.base import Change
-from kb.bodies import is_absence
+from kb.analysis.kinds import UNCERTAIN, Kinds
+from kb.datalog.bodies import is_absence
 from kb.deadline import Cancelled
 from kb.errors import InputError
-from kb.kinds import UNCERTAIN, Kinds
-from kb.printer import show_predicate
-from kb.syntax import Atom, Clause, Evidence, Formula, Update, observed_formula, operands
+from kb.language.printer import show_predicate
+from kb.language.syntax import Atom, Clause, Evidence, Formula, Update, observed_formula, operands
+from kb.store.base import Change
 from reasoner.answer import Answer, exit_status
 from reasoner.api import Reasoner
 from reasoner.outcome import IMPOSSIBLE, OK

@@ -8,8 +8,8 @@ from functools import lru_cache
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from kb.printer import show
-from kb.syntax import Clause
+from kb.language.printer import show
+from kb.language.syntax import Clause
 from reasoner.answer import Answer
 from reasoner.intervals import bar, exact_text, probability_text
 from reasoner.modes import MODES

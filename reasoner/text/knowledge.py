@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from kb.base import KnowledgeBase
 from kb.errors import InputError, nearest
-from kb.printer import show, show_predicate, show_statement
-from kb.syntax import Clause, atoms
+from kb.language.printer import show, show_predicate, show_statement
+from kb.language.syntax import Clause, atoms
+from kb.store.base import KnowledgeBase
 from reasoner.text.lines import Line, line
 
 MOST_SHOWN = 200

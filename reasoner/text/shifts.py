@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from fractions import Fraction
 
-from kb.syntax import Formula
+from kb.language.syntax import Formula
 from reasoner.text.answers import BELIEVED, DISBELIEVED, OPEN, row, standing
 from reasoner.text.lines import Line, counted, line, paragraph
 from reasoner.tracking import Shift, Shifts

@@ -1,0 +1,1 @@
+"""What the statements tell before any query: kinds, sorts, templates and symmetry. Start at `program`."""

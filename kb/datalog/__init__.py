@@ -1,0 +1,1 @@
+"""Crisp rules and guards, by tabled resolution on pyDatalog. Start at `resolution`."""

@@ -1,0 +1,119 @@
+"""All that is derived from one state of the knowledge base, cached until it changes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Any
+
+from kb import limits
+from kb.analysis.program import Program
+from kb.analysis.sorts import Sorts, Strangers, in_order
+from kb.analysis.symmetry import Symmetry
+from kb.analysis.templates import Template, check_crisp, guarded_template, positions
+from kb.datalog.bodies import Derivation, alternatives, bound_by, check_safe, needed_by, wildcards
+from kb.datalog.facts import Facts
+from kb.datalog.resolution import Datalog
+from kb.deadline import Deadline
+from kb.errors import InputError
+from kb.grounding.instances import Instances
+from kb.grounding.observations import Observations
+from kb.grounding.relevance import Grounded, Grounder
+from kb.language.syntax import (
+    BUILTINS,
+    Clause,
+    Constant,
+    Formula,
+    Op,
+    Row,
+    Var,
+    atoms,
+    is_op,
+    row_order,
+    subtrees,
+    variables,
+)
+
+
+class Snapshot:
+    """`sorts` are worked out unless given. After an exception a snapshot must be replaced."""
+
+    def __init__(
+        self, program: Program, facts: Facts, observations: Observations, deadline: Deadline, sorts: Sorts | None = None
+    ) -> None:
+        self.program, self.facts, self.observations, self.deadline = program, facts, observations, deadline
+        self.datalog = Datalog(program.planner, facts, deadline)
+        self.sorts = sorts or Sorts(program, facts, observations, self.datalog)
+        self._grounders: dict[Strangers, Grounder] = {}
+
+    @cached_property
+    def symmetry(self) -> Symmetry:
+        return Symmetry(self.program, self.facts, self.observations)
+
+    def strangers(self, query: Any) -> Strangers:
+        """The constants that a query brings, where they can make a difference."""
+        return self.sorts.new_in(query) if self.program.reads_sorts else frozenset()
+
+    def grounder(self, strangers: Strangers = frozenset()) -> Grounder:
+        if strangers not in self._grounders:
+            self._grounders = {key: kept for key, kept in self._grounders.items() if not key}
+            sorts = replace(self.sorts, strangers=strangers) if strangers else self.sorts
+            instances = Instances(self.program, self.facts, self.datalog, sorts, self.deadline)
+            self._grounders[strangers] = Grounder(instances, self.observations)
+        return self._grounders[strangers]
+
+    def ground(self, query: Formula) -> Grounded:
+        return self.grounder(self.strangers(query)).ground(query)
+
+    def is_crisp(self, formula: Formula) -> bool:
+        """Whether Datalog alone answers this query."""
+        return self.program.kinds.crisp(formula) and not any(is_op(node, "|", "entails") for node in subtrees(formula))
+
+    def solutions(self, query: Clause) -> tuple[list[Var], list[Row]]:
+        """The variables of a crisp query, and their values in each solution."""
+        formula, wild = query.statement.formula, wildcards(query.statement)
+        check_crisp(query.statement.guard, self.program.kinds, query.place)
+        hidden = wild.intersection(variables(*[node for node in subtrees(formula) if is_op(node, "not")]))
+        shown = [variable for variable in variables(formula) if variable not in hidden]
+        rows: set[Row] = set()
+        for body in alternatives(Op(",", (formula, query.statement.guard)), query.place):
+            bound = bound_by(body)
+            check_safe(needed_by(body, wild), bound, query.place)
+            # A variable of another alternative stays as it is.
+            head = tuple(variable for variable in shown if variable in bound)
+            found: Iterable[Any] = self.datalog.solve(Derivation(head, body, query.place), (None,) * len(head))
+            if len(head) < len(shown):
+                found = [tuple(dict(zip(head, row, strict=True)).get(v, v) for v in shown) for row in found]
+            rows.update(found)
+        return shown, sorted(rows, key=row_order)
+
+    def instances(self, query: Clause) -> tuple[list[Var], list[Row]]:
+        """The variables of any other query, and their values in each instance."""
+        formula = query.statement.formula
+        if test := next((node for node in subtrees(formula) if is_op(node, *BUILTINS)), None):
+            place = query.place and query.place.find(test.symbol)
+            raise InputError(f"`{test.symbol}` cannot stand beside uncertain atoms", place, "put it after `:-`")
+        template = guarded_template(query, self.program.kinds)
+        if not template.guarded:
+            return [], [()]
+        instances = self.grounder(self.sorts.new_in(formula)).instances
+        rows: set[Row] = set()
+        for selector in template.selectors:
+            domains = [_domain(variable, formula, instances) for variable in selector.ranged]
+            limits.INSTANCES.check(prod(map(len, domains)), query.place)
+            if not selector.guard and len(template.selectors) == 1 and tuple(selector.ranged) == template.variables:
+                return list(template.variables), list(product(*domains))
+            one_way = Template(query, template.statement, template.variables, [selector])
+            for choice in product(*domains):
+                rows.update(instances.rows(one_way, dict(zip(selector.ranged, choice, strict=True))))
+                limits.INSTANCES.check(len(rows), query.place)
+        return list(template.variables), sorted(rows, key=row_order)
+
+
+def _domain(variable: Var, formula: Formula, instances: Instances) -> Collection[Constant]:
+    """A query's variable runs over the sorts of all its positions."""
+    sorts = [instances.constants(at) for atom in atoms(formula) for at, arg in positions(atom) if arg == variable]
+    return sorts[0] if len(sorts) == 1 else in_order({constant for sort in sorts for constant in sort})

@@ -1,0 +1,208 @@
+"""The knowledge base: what was stated and asserted, changed all at once or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from kb.analysis.kinds import DEFINED, UNCERTAIN
+from kb.analysis.program import Program
+from kb.collector import paused_collector
+from kb.datalog.facts import Facts, Relation
+from kb.deadline import Deadline, OutOfTime
+from kb.errors import InputError, nearest
+from kb.grounding.observations import Observations
+from kb.grounding.snapshot import Snapshot
+from kb.grounding.weights import check_guarded_weights
+from kb.language.printer import show, show_predicate
+from kb.language.syntax import Atom, Clause, Evidence, Predicate, Var, atoms, operands, substitute, variables
+
+
+class Change(NamedTuple):
+    added: Sequence[Clause] = ()
+    removed: Sequence[Clause] = ()
+
+    def inverse(self) -> Change:
+        return Change(self.removed, self.added)
+
+
+class KnowledgeBase:
+    def __init__(self, deadline: Deadline, timeout: float) -> None:
+        self.deadline, self.timeout = deadline, timeout
+        self.facts, self.observations = Facts(), Observations()
+        self.program = Program([], ())
+        self.named: set[Predicate] = set()  # by an `assert` or a `retract`, past or to come
+        self._snapshot: Snapshot | None = None
+
+    def __iter__(self) -> Iterator[Clause]:
+        yield from self.program.clauses
+        yield from self.facts
+        yield from self.observations.clauses.values()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        """The present state, for grounding. Work that was cut short leaves nothing behind."""
+        if self._snapshot is None:
+            self._snapshot = Snapshot(self.program, self.facts, self.observations, self.deadline)
+        try:
+            with paused_collector():
+                yield self._snapshot
+        except BaseException:
+            self._snapshot = None
+            raise
+
+    def adding(self, clauses: Iterable[Clause]) -> Change:
+        """The change that states these clauses. Facts and evidence count once."""
+        added: dict[Any, Clause] = {}
+        for clause in clauses:
+            if type(clause.statement) not in (Atom, Evidence):
+                added[len(added)] = clause
+            elif not self._holding(clause.statement):
+                added.setdefault(clause.statement, clause)
+        return Change(list(added.values()))
+
+    def asserting(self, clause: Clause) -> Change:
+        statement = clause.statement
+        if type(statement) is Atom and self.program.kinds[statement.predicate] == DEFINED:
+            statement = Evidence(statement)
+        return Change([] if self._holding(statement) else [Clause(statement, clause.place, asserted=True)])
+
+    def retractable(self, statement: Any) -> list[Clause]:
+        return (type(statement) is Atom and self._holding(Evidence(statement))) or self._holding(statement)
+
+    def retracting(self, clause: Clause) -> Change:
+        statement = clause.statement
+        if found := self.retractable(statement):
+            return Change(removed=found)
+        formula = getattr(statement, "formula", statement)
+        whole = next((each for each in self.observations if formula in operands(each, ",")), None)
+        hint = (
+            f"it was asserted as part of `{show(whole)}`" if whole else "write it as stated; patterns are not matched"
+        )
+        raise InputError(f"`{show(statement)}` is not in the knowledge base", clause.place, hint)
+
+    def apply(self, change: Change) -> None:
+        """Raises InputError, and changes nothing, if the result would not be a valid knowledge base."""
+        before, snapshot = self.program, self._snapshot
+        try:
+            recompiled = self.restore(change)
+            # Running out of time is harmless, since grounding checks again what it uses.
+            with suppress(OutOfTime), self.deadline.within(self.timeout), self.snapshot() as state:
+                check_guarded_weights(state, None if recompiled else [*change.added, *change.removed])
+        except BaseException:
+            self._store(change.inverse())
+            self._install(before)
+            self._snapshot = snapshot
+            raise
+
+    def restore(self, change: Change) -> bool:
+        """Go to a state that is known to be valid. True if that took compiling."""
+        self._snapshot, clauses = None, self._store(change)
+        if clauses is not None:
+            self._install(Program(clauses, self.facts.relations))
+        return clauses is not None
+
+    def _install(self, program: Program) -> None:
+        if program is not self.program:
+            self.program = program
+            self.observations.reindex(program.kinds)
+
+    def _store(self, change: Change) -> list[Clause] | None:
+        """Change the facts and evidence. Returns the other clauses if they need compiling again."""
+        gone, come, recompile = set(), [], False
+        for clause in change.removed:
+            if type(clause.statement) is Atom:
+                self.facts.remove(clause.statement)
+            elif type(clause.statement) is Evidence:
+                self.observations.remove(clause.statement.formula)
+            else:
+                gone.add(id(clause))
+        for clause in change.added:
+            if type(clause.statement) is Atom:
+                self.facts.add(clause)
+                recompile = recompile or clause.statement.predicate in self.program.assumed_factless
+            elif type(clause.statement) is Evidence:
+                self.observations.add(clause)
+            else:
+                come.append(clause)
+        if gone or come or recompile:
+            return [clause for clause in self.program.clauses if id(clause) not in gone] + come
+        return None
+
+    def _holding(self, statement: Any) -> list[Clause]:
+        """The clauses that say this, whatever they call their variables."""
+        if type(statement) is Atom:
+            found = self.facts.clause(statement)
+        elif type(statement) is Evidence:
+            found = self.observations.clauses.get(statement.formula)
+        else:
+            alike = (clause for clause in self.program.clauses if type(clause.statement) is type(statement))
+            wanted = _canonical(statement)
+            return [clause for clause in alike if _canonical(clause.statement) == wanted]
+        return [found] if found else []
+
+    def predicates(self) -> set[Predicate]:
+        observed = {atom.predicate for atom in atoms(tuple(self.observations))}
+        return {*self.program.predicates, *self.facts.relations, *observed, *self.named}
+
+    def unused(self, statements: Iterable[Any]) -> list[str]:
+        """A note for each predicate of these facts and observations that no other statement speaks of."""
+        asserted = atoms(tuple(statement for statement in statements if type(statement) in (Atom, Evidence)))
+        notes = []
+        for predicate in dict.fromkeys(atom.predicate for atom in asserted if atom.predicate not in self.program.kinds):
+            relation = self.facts.relations.get(predicate)
+            if predicate not in self.program.predicates and (not relation or len(relation.clauses) < 2):
+                meant = likely_meant(predicate, self.predicates())
+                hint = f"; did you mean {show_predicate(meant)}?" if meant else ""
+                notes.append(f"nothing uses {show_predicate(predicate)}{hint}")
+        return notes
+
+    def undefined(self) -> Iterator[tuple[Clause, str, bool]]:
+        """Each use of a crisp predicate that has no clause, a note on it, and whether it looks like a slip."""
+        program, seen = self.program, set[Predicate]()
+        for clause in program.clauses:
+            for atom in atoms(getattr(clause.statement, "guard", None) or getattr(clause.statement, "body", ())):
+                used = atom.predicate
+                if not any(used in known for known in (seen, program.kinds, program.rules, self.facts.relations)):
+                    seen.add(used)
+                    meant = likely_meant(used, {*program.kinds, *program.rules, *self.facts.relations})
+                    hint = f"; did you mean {show_predicate(meant)}?" if meant else ""
+                    yield clause, f"{show_predicate(used)} has no facts or rules, so it is false{hint}", bool(meant)
+
+    def evidence(self) -> Iterator[Clause]:
+        """The asserted formulas, and the facts on uncertain predicates."""
+        yield from self.observations.clauses.values()
+        for relation in self._observed_relations():
+            yield from relation.clauses.values()
+
+    def evidence_count(self) -> int:
+        return len(self.observations.clauses) + sum(len(relation.clauses) for relation in self._observed_relations())
+
+    def _observed_relations(self) -> list[Relation]:
+        return [relation for key, relation in self.facts.relations.items() if self.program.kinds[key] == UNCERTAIN]
+
+    def check_names(self, query: Clause) -> None:
+        """Refuse a query about a predicate that occurs nowhere else."""
+        for atom in atoms(query.statement):
+            predicate = atom.predicate
+            if predicate in self.program.kinds or predicate in self.facts.relations:
+                continue
+            if predicate not in self.program.predicates and predicate not in self.predicates():
+                meant = likely_meant(predicate, self.predicates())
+                place = query.place and query.place.find(atom.name)
+                hint = f"did you mean {show_predicate(meant)}?" if meant else ""
+                raise InputError(f"{show_predicate(predicate)} occurs nowhere in the knowledge base", place, hint)
+
+
+def likely_meant(predicate: Predicate, known: set[Predicate]) -> Predicate | None:
+    """The same name with another arity, or else the nearest name."""
+    others = known - {predicate}
+    names = {name for name, _ in others}
+    name = predicate[0] if predicate[0] in names else nearest(predicate[0], names)
+    return min((each for each in others if each[0] == name), key=lambda each: abs(each[1] - predicate[1]), default=None)
+
+
+def _canonical(statement: Any) -> Any:
+    found = variables(statement)
+    return substitute(statement, {old: Var(str(at)) for at, old in enumerate(found)}) if found else statement

@@ -1,0 +1,1 @@
+"""Propositional reasoning over a circuit. Start at `sat`."""

@@ -1,0 +1,1 @@
+"""Elimination orders, junction trees and message passing. Start at `junction_tree`."""

@@ -1,0 +1,1 @@
+"""Column generation for Nilsson's program, private to the linear core. Start at `generation`."""

@@ -1,0 +1,81 @@
+"""Talking to z3. It is handed SMT-LIB text that holds only numbers and names made here."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from kb.deadline import OutOfTime
+from kb.numbers import Number, ratio_text, read_ratio
+from reasoner.lp.program import LinearProgram, Solution, Vector
+from reasoner.workspace import Workspace
+
+
+def decide(solver: Any, workspace: Workspace, check: Callable[[], Any] | None = None) -> bool:
+    """Whether z3 finds a model before the deadline."""
+    workspace.deadline.check()
+    solver.set("timeout", int(min(workspace.deadline.remaining, 1e6) * 1000) + 20)
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    solver.set("ctrl_c", on_main_thread)
+    try:
+        verdict = (check or solver.check)()
+    except z3.Z3Exception:
+        workspace.deadline.check()
+        raise
+    if verdict != z3.unknown:
+        return bool(verdict == z3.sat)
+    workspace.deadline.check()
+    reason = solver.reason_unknown()
+    raise KeyboardInterrupt if on_main_thread and ("keyboard" in reason or "canceled" in reason) else OutOfTime
+
+
+def solve(program: LinearProgram, workspace: Workspace) -> Solution:
+    """The optimum by z3's `Optimize`, which is believed because the dual's optimum proves it."""
+    rows, rhs = program.rows, program.rhs
+    columns: list[dict[int, Number]] = [{} for _ in range(program.width)]
+    for index, terms in enumerate(rows):
+        for column, coefficient in terms.items():
+            columns[column][index] = coefficient
+    relations = [
+        ("=" if index in program.equal else ">=", rows[index], rhs.get(index, 0)) for index in range(len(rows))
+    ]
+    primal = _optimise("minimize", program.cost, relations, range(program.width), program.width, workspace)
+    signed = [index for index in range(len(rows)) if index not in program.equal]
+    relations = [("<=", terms, program.cost.get(column, 0)) for column, terms in enumerate(columns)]
+    dual = _optimise("maximize", rhs, relations, signed, len(rows), workspace)
+    return program.proved(primal, dual)
+
+
+def _optimise(
+    sense: str,
+    objective: Vector,
+    relations: Iterable[tuple[str, Vector, Number]],
+    signed: Iterable[int],
+    width: int,
+    workspace: Workspace,
+) -> dict[int, Fraction]:
+    script = [f"(declare-const x{column} Real)" for column in range(width)]
+    script += [f"(assert (>= x{column} 0.0))" for column in signed]
+    script += [f"(assert ({relation} {_sum(terms)} {_number(bound)}))" for relation, terms, bound in relations]
+    optimiser = z3.Optimize(ctx=workspace.z3)
+    optimiser.from_string("".join([*script, f"({sense} {_sum(objective)})"]))
+    if not decide(optimiser, workspace):
+        raise ArithmeticError("z3 found no solution to a linear program that has one")
+    model = optimiser.model()
+    values = {int(name.name()[1:]): read_ratio(model.get_interp(name).as_string()) for name in model.decls()}
+    return {column: value for column, value in values.items() if value}
+
+
+def _sum(terms: Mapping[int, Number]) -> str:
+    return f"(+ 0.0 {' '.join(f'(* {_number(value)} x{column})' for column, value in terms.items())})"
+
+
+def _number(value: Number) -> str:
+    text = f"{ratio_text(abs(value.numerator))}.0"
+    if value.denominator != 1:
+        text = f"(/ {text} {ratio_text(value.denominator)}.0)"
+    return f"(- {text})" if value < 0 else text

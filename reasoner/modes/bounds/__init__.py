@@ -1,0 +1,1 @@
+"""The mode that presumes nothing. Start at `tight`."""

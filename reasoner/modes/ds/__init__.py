@@ -1,0 +1,1 @@
+"""Dempster-Shafer belief and plausibility. Start at `combination`."""

@@ -1,0 +1,1 @@
+"""Inheritance with exceptions, by lexicographic entailment. Start at `lexicographic`."""

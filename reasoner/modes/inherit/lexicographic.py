@@ -1,0 +1,182 @@
+"""Inheritance with exceptions: presume that conditionals still hold under the evidence, the more specific first.
+
+The best sets of candidates are found without listing subsets. Each set that fails yields a conflict,
+and MaxSAT proposes the best set that avoids all conflicts so far. Each bound then needs few of the
+best sets: one that has all the members behind a bound already found cannot go beyond it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+
+from kb.graphs import reachable
+from kb.ground.circuit import TRUE, Circuit
+from kb.ground.problem import Conditional, Problem
+from reasoner.boolean.sat import cheapest, sat_for
+from reasoner.linear.core import feasible, least, possible
+from reasoner.linear.frechet import merged
+from reasoner.linear.system import Optimum, System, always, between
+from reasoner.linear.theory import Question, pose
+from reasoner.minimal import shrink
+from reasoner.modes.bounds.tight import limit_system, needs_defaults, no_answer
+from reasoner.modes.inherit.system_z import Levels
+from reasoner.outcome import EXACT, ONE, UNSUPPORTED, ZERO, Outcome
+from reasoner.workspace import Workspace
+
+
+def solve(problem: Problem, workspace: Workspace) -> Outcome:
+    question = pose(problem, workspace)
+    if independent := question.theory.independent:
+        return Outcome(UNSUPPORTED, note="`inherit` cannot honour independence", noted=(independent[0],))
+    if (smaller := merged(problem)) is not problem:
+        problem, question = smaller, pose(smaller, workspace)
+    search = Inheritance(question, problem, workspace)
+    if not search.has_answer:
+        return replace(no_answer(question.theory, None, workspace), support=None)
+    lower, upper = search.least(question.target), 1 - search.least(-question.target)
+    return Outcome(EXACT, lower, upper, in_the_limit=needs_defaults(question, lower, upper, workspace))
+
+
+class Inheritance:
+    """Candidates are known by the indexes of their statements."""
+
+    def __init__(self, question: Question, problem: Problem, workspace: Workspace) -> None:
+        self._theory, self._given, self._workspace = question.theory, question.given, workspace
+        self._bounded, _ = limit_system(self._theory, self._given, workspace)
+        self.has_answer = feasible(self._bounded, self._given, workspace).value is not None
+        self.candidates = list(_candidates(problem))
+        self.conflicts: list[list[int]] = []
+        self._levels = self._theory.shared(Levels, workspace)
+        self._admissible: dict[frozenset[int], None] = {}
+        self._met: dict[int, frozenset[int]] = {}  # for a condition, a set under which it can happen
+        circuit = self._theory.circuit
+        self._conditions, self._inherited = {}, {}
+        for index in self.candidates:
+            then, given, lower, upper, _ = self._theory.conditional(index)
+            self._conditions[index] = circuit.both(given, self._given)
+            self._inherited[index] = between(circuit, then, self._conditions[index], lower, upper)
+
+    def least(self, target: int) -> Fraction:
+        if self._best_worlds:
+            return least(self._best_worlds, target, self._given, self._workspace).value or ZERO
+        value, covered = ONE, list[list[int]]()
+        while value and (chosen := self.best(covered)) is not None:
+            system, owners = self._with(self._bounded, chosen)
+            optimum = least(system, target, self._given, self._workspace)
+            assert optimum.value is not None
+            value = min(value, optimum.value)
+            covered.append(_members(optimum, owners))
+        return value
+
+    @cached_property
+    def _best_worlds(self) -> System | None:
+        """With only defaults and strict statements, the best sets are those of the best worlds: plain MaxSAT."""
+        theory = self._theory
+        if theory.system.rows or self.candidates != theory.defaults:
+            return None
+        sat = sat_for(theory.circuit, self._workspace)
+        certain = [self._given, *(sat.exactly_one(group.events) for group in self._bounded.certain.values())]
+        levels = self._levels.of(self.candidates)
+        for level in sorted({levels[index] for index in self.candidates}, reverse=True):
+            wishes = [each.events[0] for at in self.candidates if levels[at] == level for each in theory.lowered[at]]
+            certain += sat.most(certain, wishes)
+        return System(theory.circuit, [always(literal) for literal in certain])
+
+    def best(self, avoided: Sequence[list[int]] = (), required: int | None = None) -> list[int] | None:
+        """A best admissible set that holds none of the avoided sets whole."""
+        while (chosen := self._proposal(avoided, required)) is not None:
+            if self._admissible and self._score(chosen) < self._score(next(iter(self._admissible))):
+                return None
+            if frozenset(chosen) in self._admissible or not self._find_conflicts(chosen):
+                self._admissible[frozenset(chosen)] = None
+                return chosen
+        return None
+
+    def _score(self, chosen: Sequence[int] | frozenset[int]) -> int:
+        return -sum(cost for index, cost in self._costs().items() if index not in chosen)
+
+    def _costs(self) -> dict[int, int]:
+        """What leaving out each contested candidate costs: more than all those of lower levels together."""
+        contested = {index for conflict in self.conflicts for index in conflict}
+        levels = self._levels.of(contested)
+        units, unit = {}, 1
+        for level, count in sorted(Counter(levels[index] for index in contested).items()):
+            units[level], unit = unit, unit * (count + 1)
+        return {index: units[levels[index]] for index in contested}
+
+    def _proposal(self, avoided: Sequence[list[int]], required: int | None) -> list[int] | None:
+        # Once one best set is known, to leave out a candidate that is in no conflict is to do worse.
+        costs = self._costs()
+        barred = [*self.conflicts, *([index for index in members if index in costs] for members in avoided)]
+        if not barred or not all(barred):
+            return None if barred else self.candidates
+        circuit = Circuit()
+        kept = {index: circuit.atom() for index in sorted(costs)}
+        demands = [-circuit.all_of(kept[index] for index in members) for members in barred]
+        demands += [] if required is None else [kept[required]]
+        world = cheapest(circuit, demands, {kept[index]: -cost for index, cost in costs.items()}, self._workspace)
+        return None if world is None else [at for at in self.candidates if at not in kept or kept[at] in world]
+
+    def _find_conflicts(self, chosen: list[int]) -> bool:
+        """Record conflicts among these that share no member. False if there is none."""
+        known = len(self.conflicts)
+        while (conflict := self.conflict(chosen)) is not None:
+            self.conflicts.append(shrink(conflict, lambda members: self.conflict(members) is not None))
+            chosen = [index for index in chosen if index not in conflict]
+        return len(self.conflicts) > known
+
+    def conflict(self, chosen: list[int]) -> list[int] | None:
+        """Members that cannot be inherited together, if any."""
+        system, owners = self._with(self._bounded, chosen)
+        if (optimum := feasible(system, self._given, self._workspace)).value is None:
+            return _members(optimum, owners)
+        weighted = [index for index in chosen if not self._theory.conditional(index).usually]
+        if not weighted:
+            return None
+        system, owners = self._with(self._theory.without_defaults, weighted)
+        members = frozenset(weighted)
+        conditions = dict.fromkeys(self._conditions[index] for index in weighted)
+        unmet = [each for each in conditions if not members <= self._met.get(each, frozenset())]
+        self._met.update(dict.fromkeys(possible(system, unmet, self._workspace), members))
+        for index in weighted:
+            if not members <= self._met.get(self._conditions[index], frozenset()):
+                return sorted({index, *_members(feasible(system, self._conditions[index], self._workspace), owners)})
+        return None
+
+    def _with(self, system: System, chosen: Sequence[int]) -> tuple[System, dict[int, int]]:
+        owned = [(constraint, index) for index in chosen for constraint in self._inherited[index]]
+        owners = {at: index for at, (_, index) in enumerate(owned, len(system.constraints))}
+        return system.adding(constraint for constraint, _ in owned), owners
+
+
+def _members(optimum: Optimum, owners: dict[int, int]) -> list[int]:
+    return sorted({owners[at] for at in optimum.support if at in owners})
+
+
+def _candidates(problem: Problem) -> Iterator[int]:
+    """Every default, and each weighted conditional none of whose effects the evidence mentions."""
+    circuit = Circuit(problem.nodes)
+    conditionals = {index: each for index, each in enumerate(problem.constraints) if isinstance(each, Conditional)}
+    sides = {index: (circuit.atoms([each.then]), circuit.atoms([each.given])) for index, each in conditionals.items()}
+    causes: dict[int, list[int]] = defaultdict(list)
+    for conclusion, condition in sides.values():
+        for atom in conclusion:
+            causes[atom] += condition
+    observed = circuit.atoms([problem.condition, *problem.evidence])
+    upstream = set(reachable(observed, causes.__getitem__))
+    for index, conditional in conditionals.items():
+        conclusion, condition = sides[index]
+
+        def outside(atoms: Sequence[int], condition: Sequence[int] = condition) -> list[int]:
+            return [atom for atom in atoms if atom not in condition]
+
+        if conditional.usually:
+            yield index
+        elif conditional.given != TRUE and not conditional.strict:
+            seen = not upstream.isdisjoint(conclusion) and reachable(outside(observed), lambda at: outside(causes[at]))
+            if not seen or set(seen).isdisjoint(conclusion):
+                yield index

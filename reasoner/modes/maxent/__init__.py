@@ -1,0 +1,1 @@
+"""The distribution of greatest entropy. Start at `entropy`."""
