@@ -10,6 +10,10 @@ class OutOfTime(Exception):
     """The deadline has passed."""
 
 
+class OutOfRoom(Exception):
+    """A method would need more memory than it is allowed, however much time it had."""
+
+
 class Cancelled(Exception):
     """Another thread asked for the work to stop."""
 

@@ -13,6 +13,8 @@ OK, NO_ANSWER, BAD_INPUT = 0, 1, 2  # exit statuses
 ZERO, ONE = Fraction(0), Fraction(1)
 USUALLY_AT_LEAST = Fraction(99, 100)  # in the modes that need a number for it
 
+Interval = tuple[Fraction, Fraction]
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -25,11 +27,16 @@ class Outcome:
     clashing: tuple[int, ...] = ()  # the evidence that is impossible under them
     support: frozenset[int] | None = None  # statements that are likely to give this outcome alone
     in_the_limit: bool = False  # a 0 or 1 rests on `usually`
-
-    @property
-    def vacuous(self) -> bool:
-        return self.lower == 0 and self.upper == 1
+    attained: Interval | None = None  # if partial: the least and greatest value that a known distribution gives
 
 
-def out_of_time(lower: Fraction = ZERO, upper: Fraction = ONE, note: str = "") -> Outcome:
-    return Outcome(PARTIAL, lower, upper, note=note or "time ran out; the tight bounds lie inside these")
+def out_of_time(
+    lower: Fraction = ZERO, upper: Fraction = ONE, note: str = "", attained: Interval | None = None
+) -> Outcome:
+    note = note or "time ran out; the tight bounds lie inside these"
+    return Outcome(PARTIAL, lower, upper, note=note, attained=attained)
+
+
+def out_of_room(lower: Fraction = ZERO, upper: Fraction = ONE, attained: Interval | None = None) -> Outcome:
+    note = "this is too large to hold in memory, and more time would not help; the tight bounds lie inside these"
+    return Outcome(PARTIAL, lower, upper, note=note, attained=attained)

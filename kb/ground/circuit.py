@@ -59,6 +59,12 @@ class Circuit:
             self.nodes.append(inputs)
         return node
 
+    def redefine(self, node: int, inputs: tuple[int, ...] | None) -> None:
+        """Give a node other inputs, or make it an atom. Gates that are built later never share it."""
+        if (old := self.nodes[node]) and self._gates.get(old) == node:
+            del self._gates[old]
+        self.nodes[node] = inputs
+
     def any_of(self, literals: Iterable[int]) -> int:
         return -self.all_of([-literal for literal in literals])
 
