@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from kb.ground.circuit import Nodes
@@ -34,8 +35,14 @@ class OneOf:
 
 @dataclass(frozen=True)
 class Independent:
-    members: tuple[int, ...]
+    """The blocks are independent of one another as wholes. A formula that stands alone is a block of one."""
+
+    blocks: tuple[tuple[int, ...], ...]
     given: int
+
+    @cached_property
+    def members(self) -> tuple[int, ...]:
+        return tuple([member for block in self.blocks for member in block])
 
 
 @dataclass(frozen=True)
@@ -48,14 +55,49 @@ class Mass:
 Constraint = Conditional | OneOf | Independent | Mass
 
 
+class Choice(NamedTuple):
+    """A ground chance rule. `lower` and `upper` bound the chance of picking each head, and last of picking none.
+
+    `body` lists the parents that must hold, counted from 1, and as negatives those that must not.
+    """
+
+    body: tuple[int, ...]
+    lower: tuple[Number, ...]
+    upper: tuple[Number, ...]
+
+
+class Choices(tuple[Choice, ...]):
+    """Hashed once, since every query of a network brings the same tables again."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
+class Mechanism(NamedTuple):
+    """The choices that have the same heads: a node of a Bayesian network, or the causes of a noisy-or.
+
+    A head holds just when some choice picks it and has a true body. Heads are atoms of the circuit that belong to
+    this mechanism alone and stand in no constraint. Parents are literals, with lower nodes than the heads.
+    """
+
+    heads: tuple[int, ...]
+    parents: tuple[int, ...]
+    choices: Choices
+
+
 class Problem(NamedTuple):
-    """P(target | condition, evidence) under the constraints."""
+    """P(target | condition, evidence) under the constraints. `mechanisms` come after those that they rest on."""
 
     nodes: Nodes
     constraints: tuple[Constraint, ...]
     evidence: tuple[int, ...]
     target: int
     condition: int
+    mechanisms: tuple[Mechanism, ...] = ()
 
     def keeping(self, indexes: Iterable[int]) -> Problem:
         return self._replace(constraints=tuple(self.constraints[index] for index in indexes))

@@ -35,7 +35,7 @@ class Encoder:
         if statement.keyword == "one_of":
             return OneOf(members)
         if statement.keyword == "independent":
-            return Independent(members, self.literal(statement.given))
+            return Independent(tuple(zip(members)), self.literal(statement.given))
         return Mass(members, tuple([member.mass for member in statement.members]), self.literal(statement.given))
 
     def literal(self, formula: Formula) -> int:

@@ -82,7 +82,7 @@ def collapse(problem: Problem, workspace: Workspace) -> Problem:
     statements += [Conditional(atom, image(condition, images), *box) for atom, condition, box in intervals]
     for family, conditions in families.items():
         members = (*members_of[family], *(image(member, images) for member in family if abs(member) not in private))
-        statements += [Independent(members, image(condition, images)) for condition in conditions if len(members) > 1]
+        statements += [Independent(tuple(zip(members)), image(at, images)) for at in conditions if len(members) > 1]
     return Problem(new.freeze(), tuple(statements), (), image(problem.target, images), image(given, images))
 
 
@@ -131,4 +131,5 @@ def _renamed(statement: Constraint, images: dict[int, int]) -> Constraint:
     members = tuple(image(member, images) for member in statement.members)
     if isinstance(statement, OneOf):
         return OneOf(members)
+    assert not isinstance(statement, Independent)
     return replace(statement, members=members, given=image(statement.given, images))
