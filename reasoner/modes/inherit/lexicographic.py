@@ -17,12 +17,12 @@ from kb.graphs import reachable
 from kb.ground.circuit import TRUE, Circuit
 from kb.ground.problem import Conditional, Problem
 from reasoner.boolean.sat import cheapest, sat_for
+from reasoner.linear.bounds import limit_system, needs_defaults, no_answer
 from reasoner.linear.core import feasible, least, possible
 from reasoner.linear.frechet import merged
 from reasoner.linear.system import Optimum, System, always, between
 from reasoner.linear.theory import Question, pose
 from reasoner.minimal import shrink
-from reasoner.modes.bounds.tight import limit_system, needs_defaults, no_answer
 from reasoner.modes.inherit.system_z import Levels
 from reasoner.outcome import EXACT, ONE, UNSUPPORTED, ZERO, Outcome
 from reasoner.workspace import Workspace

@@ -12,11 +12,11 @@ from fractions import Fraction
 from kb.ground.problem import Conditional, Problem
 from reasoner.decomposition.junction_tree import junction_tree
 from reasoner.decomposition.triangulation import TooWide
+from reasoner.linear import bounds
 from reasoner.linear.local_polytope import TreeProgram
 from reasoner.linear.theory import pose
 from reasoner.lp.program import LinearProgram
 from reasoner.lp.program import solve as solve_program
-from reasoner.modes.bounds import tight as bounds
 from reasoner.modes.maxent.scaling import Scaling
 from reasoner.outcome import (
     APPROXIMATE,
