@@ -6,7 +6,7 @@ their gate, so no walk needs recursion. Node 1 is the empty conjunction, which i
 
 from __future__ import annotations
 
-from collections.abc import Iterable, MutableMapping, Sequence
+from collections.abc import Container, Iterable, MutableMapping, Sequence
 from functools import cached_property
 
 from kb.graphs import reachable
@@ -82,10 +82,15 @@ class Circuit:
             earlier = -self.gate((-earlier, -literal)) if earlier != FALSE else literal
         return [*demands, earlier]
 
-    def cone(self, literals: Iterable[int]) -> list[int]:
-        """The nodes that these literals depend on, inputs first."""
-        nodes = self.nodes
-        return sorted(reachable(map(abs, literals), lambda node: map(abs, nodes[node] or ())))
+    def cone(self, literals: Iterable[int], beyond: Container[int] = ()) -> list[int]:
+        """The nodes that these literals depend on, inputs first. The walk leaves out those in `beyond`, and stops."""
+        nodes, found, pending = self.nodes, set[int](), list(literals)
+        while pending:
+            node = abs(pending.pop())
+            if node not in found and node not in beyond:
+                found.add(node)
+                pending += nodes[node] or ()
+        return sorted(found)
 
     def atoms(self, literals: Iterable[int]) -> list[int]:
         return [node for node in self.cone(literals) if self.nodes[node] is None]
@@ -118,12 +123,9 @@ class Circuit:
 
     def copy_into(self, other: Circuit, literals: Sequence[int], images: dict[int, int]) -> list[int]:
         """Rebuild these literals in `other`, simplified. `images` maps nodes already placed, and gains the rest."""
-        nodes = self.nodes
-        needed = reachable(map(abs, literals), lambda node: () if node in images else map(abs, nodes[node] or ()))
-        for node in sorted(needed):
-            if node not in images:
-                inputs = nodes[node]
-                images[node] = other.atom() if inputs is None else other.all_of([image(x, images) for x in inputs])
+        for node in self.cone(literals, beyond=images):
+            inputs = self.nodes[node]
+            images[node] = other.atom() if inputs is None else other.all_of([image(x, images) for x in inputs])
         return [image(literal, images) for literal in literals]
 
 
