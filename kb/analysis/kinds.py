@@ -36,7 +36,7 @@ def infer_kinds(clauses: Sequence[Clause]) -> Kinds:
             case Rule(head, body):
                 for atom in atoms(body):
                     users[atom.predicate].append(head.predicate)
-            case Declaration(kind, predicates):
+            case Declaration("uncertain" | "defined" as kind, predicates):
                 for predicate in predicates:
                     if declared.setdefault(predicate, kind) != kind:
                         raise InputError(f"{show_predicate(predicate)} is declared both uncertain and defined", place)

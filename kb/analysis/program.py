@@ -12,17 +12,22 @@ from kb.analysis.patterns import PatternIndex
 from kb.analysis.templates import Template, guarded_template, selector
 from kb.datalog.bodies import Derivation, alternatives, bound_by, check_safe, needed_by, wildcards
 from kb.datalog.planning import Planner
+from kb.errors import InputError
 from kb.graphs import reachable
 from kb.language.syntax import (
     BUILTINS,
     Atom,
+    Block,
+    Chance,
     Clause,
     Declaration,
     Formula,
     Group,
+    Observation,
     Op,
     Predicate,
     Rule,
+    Unfitted,
     Var,
     Weighted,
     atoms,
@@ -41,6 +46,8 @@ class Program:
 
     def __init__(self, clauses: Sequence[Clause], with_facts: Collection[Predicate], kinds: Kinds | None = None):
         self.clauses = clauses
+        for clause in clauses:
+            _check_supported(clause)
         self.kinds = infer_kinds(clauses) if kinds is None else kinds
         self.rules: dict[Predicate, list[Clause]] = {}
         self.derivations: dict[Predicate, list[Derivation]] = {}  # of crisp atoms, and of evidence
@@ -137,6 +144,14 @@ class Program:
         if analysis not in self._derived:
             self._derived[analysis] = analysis(self)
         return self._derived[analysis]
+
+
+def _check_supported(clause: Clause) -> None:
+    for node in subtrees(clause.statement):
+        if type(node) is Unfitted:
+            raise InputError("the weight `?` has no value yet", clause.place, "fill it in with `reasoner fit`")
+        if type(node) in (Chance, Block, Observation) or is_op(node, "at_least"):
+            raise InputError("this kind of statement is not supported", clause.place)
 
 
 def open_atoms(template: Template) -> Iterator[tuple[Atom, Template | None]]:

@@ -28,7 +28,7 @@ from kb.language.syntax import (
     subtrees,
 )
 
-COMPUTING = ARITHMETIC | BUILTINS - {"=", "\\="}
+COMPUTING = ARITHMETIC | BUILTINS - {"=", "==", "\\="}
 
 
 class Symmetry:

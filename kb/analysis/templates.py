@@ -79,7 +79,7 @@ def _group_template(clause: Clause, bare: Group, kinds: Kinds) -> Template:
 
 
 def _template(
-    clause: Clause, bare: Any, formula: Formula, weights: Any, guard: Formula, kinds: Kinds, outer: Sequence[Var]
+    clause: Clause, bare: Any, formula: Any, weights: Any, guard: Formula, kinds: Kinds, outer: Sequence[Var]
 ) -> Template:
     terms = (*(arg for atom in atoms(formula) for arg in atom.args), *weights, *_row_keys(clause, weights, guard))
     own = tuple(dict.fromkeys(term for term in terms if type(term) is Var and term not in outer))

@@ -24,6 +24,8 @@ OPERATIONS: dict[str, Any] = {
     "=<": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
+    "=:=": operator.eq,
+    "=\\=": operator.ne,
 }
 
 

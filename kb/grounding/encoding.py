@@ -7,13 +7,14 @@ from typing import Any
 
 from kb import limits
 from kb.analysis.kinds import DEFINED, UNCERTAIN
+from kb.errors import InputError
 from kb.graphs import strong_components
 from kb.ground import events, fixpoints
 from kb.ground.circuit import FALSE, TRUE, Circuit
 from kb.ground.events import Event
 from kb.ground.problem import Conditional, Constraint, Independent, Mass, OneOf
 from kb.grounding.instances import Instances
-from kb.language.syntax import Atom, Formula, Group, Op, Weighted, atoms, conjunction
+from kb.language.syntax import Atom, Formula, Group, Op, Weighted, atoms, conjunction, unreachable
 
 
 class Encoder:
@@ -31,12 +32,15 @@ class Encoder:
     def constraint(self, statement: Weighted | Group) -> Constraint:
         if isinstance(statement, Weighted):
             return Conditional(*self.event(statement.formula), statement.lower, statement.upper, statement.usually)
-        members = tuple([self.literal(member.formula) for member in statement.members])
-        if statement.keyword == "one_of":
-            return OneOf(members)
-        if statement.keyword == "independent":
-            return Independent(tuple(zip(members)), self.literal(statement.given))
-        return Mass(members, tuple([member.mass for member in statement.members]), self.literal(statement.given))
+        members = tuple([self.literal(member.formula) for member in statement.members])  # type: ignore[arg-type]
+        match statement.keyword:
+            case "one_of":
+                return OneOf(members)
+            case "independent":
+                return Independent(tuple(zip(members)), self.literal(statement.given))
+            case "mass":
+                return Mass(members, tuple([each.mass for each in statement.members]), self.literal(statement.given))
+        return unreachable(statement.keyword)
 
     def literal(self, formula: Formula) -> int:
         if isinstance(formula, Atom):
@@ -46,6 +50,8 @@ class Encoder:
     def event(self, formula: Formula) -> Event:
         if isinstance(formula, Atom):
             return Event(self.literal(formula))
+        if formula.symbol == "at_least":
+            raise InputError("`at_least` is not supported")
         circuit, parts = self.circuit, [self.event(part) for part in formula.parts]
         match formula.symbol:
             case "not":

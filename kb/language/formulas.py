@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
 from kb import limits
-from kb.errors import InputError, Source
+from kb.errors import InputError, Place, Source
 from kb.language.syntax import (
     ARITHMETIC,
     BINDING_POWER,
@@ -19,6 +20,7 @@ from kb.language.syntax import (
     Atom,
     Constant,
     Formula,
+    Member,
     Op,
     Term,
     Var,
@@ -48,6 +50,11 @@ def is_name(token: str) -> bool:
 
 def is_quoted(token: str) -> bool:
     return len(token) > 1 and token[0] == "'"
+
+
+def check_count(count: Term, place: Place | None) -> None:
+    if type(count) not in (int, Var):
+        raise InputError("`at_least` takes a whole number", place)
 
 
 @lru_cache(maxsize=4096)
@@ -153,6 +160,8 @@ class FormulaReader(Tokens):
         if token in ("not", "\\+"):
             self.advance()
             return negation(self._expression(BINDING_POWER["not"]))
+        if token == "at_least" and (is_number(self.peek()) or is_variable(self.peek())):
+            return self._at_least()
         if (plain := is_name(token)) or is_quoted(token):
             name = self.advance() if plain else self.name()
             if not self.accept("("):
@@ -180,6 +189,24 @@ class FormulaReader(Tokens):
             return self.term()
         raise self.unexpected("a formula")
 
+    def members(self, read: Callable[[], Any]) -> tuple[Member, ...]:
+        """A list or one comprehension, in braces."""
+        self.expect("{")
+        members = [Member(item) for item in self.separated(read)]
+        if len(members) == 1 and self.accept(":"):
+            members = [Member(members[0].formula, self.formula(tests=True))]
+        self.expect("}")
+        return tuple(members)
+
+    def _at_least(self) -> Op:
+        self.advance()
+        first, count = self.index, self.term()
+        check_count(count, self.place(first))
+        self._depth += 2  # braces take more of Python's stack than brackets do
+        members = self.members(lambda: self.formula("not"))
+        self._depth -= 2
+        return Op("at_least", (count, *[each.formula if each.guard == TRUE else each for each in members]))
+
     def _plain_atom(self, name: str, args: tuple[Any, ...]) -> Atom:
         if any(isinstance(arg, Op | Atom) for arg in args):
             raise InputError("`between` takes a low end, a high end and a value", self.place(self.index - 1))
@@ -200,7 +227,7 @@ class FormulaReader(Tokens):
             if complaint := _complaint(node, symbol, in_term, tests, bars):
                 word = symbol or getattr(node, "name", "")
                 raise InputError(complaint[0], self.place(first).find(word), complaint[1])
-            if symbol:
+            if symbol and symbol != "at_least":
                 of_terms = symbol in BUILTINS or symbol in ARITHMETIC
                 for position, part in enumerate(node.parts):
                     if of_terms or type(part) is not Atom:

@@ -7,22 +7,27 @@ from fractions import Fraction
 from typing import Any
 
 from kb.errors import InputError, Place, Source
-from kb.language.formulas import FormulaReader, is_name, is_number, is_quoted, is_variable
+from kb.language.formulas import INFIX, FormulaReader, is_name, is_number, is_quoted, is_variable
 from kb.language.printer import show
 from kb.language.syntax import (
     TRUE,
     Atom,
+    Block,
+    Chance,
     Clause,
     Declaration,
     Evidence,
     Formula,
     Group,
+    Head,
     Include,
     Member,
+    Observation,
     Predicate,
     Query,
     Rule,
     Statement,
+    Unfitted,
     Update,
     Var,
     Weighted,
@@ -31,8 +36,8 @@ from kb.language.syntax import (
 )
 from kb.numbers import number_text
 
-GROUPS, DECLARATIONS = ("one_of", "independent", "mass"), ("uncertain", "defined")
-OPENERS = frozenset(["assert", "retract", "include", "usually", *GROUPS, *DECLARATIONS])
+GROUPS, DECLARATIONS = ("one_of", "independent", "mass"), ("uncertain", "defined", "crisp")
+OPENERS = frozenset(["assert", "retract", "observe", "include", "usually", *GROUPS, *DECLARATIONS])
 
 
 def parse(source: Source) -> Iterator[Clause]:
@@ -91,8 +96,47 @@ class _Parser(FormulaReader):
             return Update(keyword, statement)
         if self.token == "include" and self.peek()[:1] in ('"', "'") and len(self.peek()) > 1:
             self.advance()
-            return Include(self.advance()[1:-1])
+            return Include(self.advance()[1:-1], self.name() if self.accept("as") else None)
+        if self._at_observe():
+            return Update("assert", self._statement(bare))
         return self._statement(bare)
+
+    def _at_observe(self) -> bool:
+        if self.token != "observe":
+            return False
+        if (following := self.peek()) != "(":
+            return following not in INFIX and (self._at_keyword() or self._at_weight(1)) or following == "not"
+        ahead = 2  # `observe (a, b)` is an atom, but `observe (a ; b)` cannot be one
+        while self.peek(ahead) not in ("(", ")", ";", "=>", "<=>", "\\+", "") and not self._negates(ahead):
+            ahead += 1
+        return self.peek(ahead) != ")" and not self.touches_next()
+
+    def _negates(self, ahead: int) -> bool:
+        return self.peek(ahead) == "not" and self.peek(ahead + 1) not in (",", ")")
+
+    def _observation(self) -> Any:
+        self.advance()
+        if not self._at_weight():
+            return self._plain("evidence")
+        start = self.index
+        lower, upper = self._interval()
+        if {type(lower), type(upper)} & {Var, Unfitted}:
+            raise InputError("the weight of an observation must be a number", self.place(start))
+        self.expect("::")
+        first, formula = self.index, self.formula()
+        return Observation(lower, upper, self._evidence(formula, first, stated=False).formula)
+
+    def _directive(self) -> Declaration:
+        first = self.index
+        self.advance()
+        if not self.accept("dynamic"):
+            hint = "write `0 :: a, b.` for what never holds, or `?- a.` to ask"
+            raise InputError("a statement cannot start with `:-`", self.place(first), hint)
+        bracketed = self.accept("(")
+        predicates = tuple(self.separated(self._predicate))
+        if bracketed:
+            self.expect(")")
+        return Declaration("dynamic", predicates)
 
     def _query(self) -> Query:
         return Query(self.formula("entails", tests=True, bars=True), self._guard())
@@ -109,21 +153,38 @@ class _Parser(FormulaReader):
         if token == "usually" and following == "::":
             self.advance()
             return self._weighted(1, 1, usually=True)
-        if token == "[" or (not is_name(token) and self._at_weight()):
-            return self._weighted(*self._interval())
-        if token in GROUPS + DECLARATIONS and self._at_keyword():
+        if self._at_weight():
+            lower, upper = self._interval()
+            return self._chance(lower, upper) if self._at_head() else self._weighted(lower, upper)
+        if token == ":-":
+            return self._directive()
+        if self._at_observe():
+            return self._observation()
+        if token in GROUPS + DECLARATIONS and self._at_keyword() and (token != "crisp" or self.peek(2) == "/"):
             self.advance()
             if token in DECLARATIONS:
                 return Declaration(token, tuple(self.separated(self._predicate)))
-            return self._mass() if token == "mass" else self._group(token)
+            return self._mass() if token == "mass" else self._one_of() if token == "one_of" else self._independent()
         return self._plain(bare)
 
-    def _at_weight(self) -> bool:
-        ahead = int(self.token == "-")
+    def _at_weight(self, ahead: int = 0) -> bool:
+        if (token := self.peek(ahead)) == "[":
+            return True
+        ahead += token == "-"
         if not is_number(self.peek(ahead)):
-            return is_variable(self.token) and self.peek() == "::"
+            return (token == "?" or is_variable(token)) and self.peek(ahead + 1) == "::"
         ahead += 3 if self.peek(ahead + 1) == "/" else 1
-        return self.peek(ahead) not in ("<", "=<", ">", ">=", "=", "\\=", "is", "+", "-", "*", "mod")
+        return INFIX.get(self.peek(ahead), 0) <= INFIX[","]
+
+    def _at_head(self) -> bool:
+        """After a weight: whether one atom follows, and then `<-` or another weight."""
+        ahead = 2
+        if self.peek(2) == "(":
+            while self.peek(ahead) not in (")", ""):
+                ahead += 1
+            ahead += 1
+        following = self.peek(ahead)
+        return following == "<-" or (following == ";" and self._at_weight(ahead + 1))
 
     def _at_keyword(self) -> bool:
         following = self.peek()
@@ -173,6 +234,8 @@ class _Parser(FormulaReader):
 
     def _interval(self) -> tuple[Any, Any]:
         first = self.index
+        if self.accept("?"):
+            return (unfitted := Unfitted(self.place(first).start)), unfitted
         bracketed = self.accept("[")
         weights = self.separated(self._weight)
         if len(weights) > 1 + bracketed and all(type(weight) is int for weight in weights):
@@ -193,6 +256,9 @@ class _Parser(FormulaReader):
         formula = self.formula(bars=True)
         if self.token == "::":
             raise InputError("one statement takes one weight", self.place(), "for exclusive choices use `one_of`")
+        if self.token == "<-":
+            hint = "give it a number" if usually else "put the conditions after `<-`"
+            raise InputError("a chance rule has a weight and one atom before `<-`", self.place(), hint)
         return Weighted(lower, upper, formula, self._guard(), usually)
 
     def _predicate(self) -> Predicate:
@@ -201,22 +267,54 @@ class _Parser(FormulaReader):
             raise self.unexpected(f"a predicate with its number of arguments, such as {show(name)}/1")
         return name, int(self.number())
 
-    def _group(self, keyword: str) -> Group:
+    def _head(self, lower: Any, upper: Any) -> Head:
+        self.expect("::")
+        first, atom = self.index, self.formula("not")
+        if type(atom) is not Atom:
+            raise InputError("the head of a chance rule must be an atom", self.place(first))
+        return Head(atom, lower, upper)
+
+    def _chance(self, lower: Any, upper: Any) -> Chance:
+        heads = [self._head(lower, upper)]
+        while self.accept(";"):
+            heads.append(self._head(*self._interval()))
+        return Chance(tuple(heads), self._chance_body())
+
+    def _chance_body(self) -> Formula:
+        if not self.accept("<-"):
+            hint = "write `<- true` if nothing has to hold first"
+            raise InputError("heads with weights of their own make a chance rule, which needs `<-`", self.place(), hint)
+        return self.formula(tests=True)
+
+    def _one_of(self) -> Group | Chance:
         first = self.index
-        braced = self.accept("{")
-        if keyword == "one_of" and not braced:
-            raise self.unexpected("`{`")
-        members = [Member(formula) for formula in self.separated(lambda: self.formula("not"))]
-        if braced and len(members) == 1 and self.accept(":"):
-            members = [Member(members[0].formula, self.formula(tests=True))]
-        elif keyword == "independent" and len(members) < 2:
-            raise InputError("`independent` needs two or more formulas", self.place(first))
-        if braced:
-            self.expect("}")
-        if keyword == "one_of" and any(type(member.formula) is not Atom for member in members):
+        if self.token == "{" and self._at_weight(1):
+            entries: Any = self.members(lambda: self._head(*self._interval()))
+            return Chance(tuple(head._replace(guard=guard) for head, guard, _ in entries), self._chance_body(), True)
+        members = self.members(lambda: self.formula("not"))
+        if any(type(member.formula) is not Atom for member in members):
             raise InputError("`one_of` lists atoms, not formulas", self.place(first))
-        given = self.formula("<=>") if keyword == "independent" and self.accept("|") else TRUE
-        return Group(keyword, tuple(members), given, self._guard())
+        if self.token == "<-":
+            raise InputError("each head of a chance rule needs a weight", self.place(first), "write `0.5 :: head`")
+        return Group("one_of", members, TRUE, self._guard())
+
+    def _independent(self) -> Group:
+        def formula() -> Formula:
+            return self.formula("not")
+
+        def item() -> Formula | Block:
+            return Block(self.members(formula)) if self.token == "{" else formula()
+
+        first = self.index
+        members = self.members(item) if self.token == "{" else (Member(formula()),)
+        if self.accept(","):  # then any braces so far held a block, not the list
+            if any(type(member.formula) is Block for member in members):
+                raise InputError("a block cannot hold another block", self.place(first))
+            opening = Member(Block(members)) if self.peek(first - self.index) == "{" else members[0]
+            members = (opening, *map(Member, self.separated(item)))
+        if len(members) < 2 and members[0].guard is TRUE:
+            raise InputError("`independent` needs two or more formulas", self.place(first))
+        return Group("independent", members, self.formula("<=>") if self.accept("|") else TRUE, self._guard())
 
     def _mass(self) -> Group:
         given = TRUE if self.token == "{" else self.formula()

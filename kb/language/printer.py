@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -13,15 +14,20 @@ from kb.language.syntax import (
     BINDING_POWER,
     TRUE,
     Atom,
+    Block,
+    Chance,
     Declaration,
     Evidence,
     Formula,
     Group,
+    Head,
     Member,
+    Observation,
     Op,
     Predicate,
     Query,
     Rule,
+    Unfitted,
     Var,
     Weighted,
 )
@@ -53,8 +59,20 @@ def show(node: Any, context: int = 0) -> str:
         case Weighted(lower, upper, formula, guard, usually):
             return f"{'usually' if usually else show_weight(lower, upper)} :: {show(formula)}{_guard(guard)}"
         case Declaration(kind, predicates):
-            return f"{kind} {', '.join(map(show_predicate, predicates))}"
-    return _group(node)
+            return f"{':- ' * (kind == 'dynamic')}{kind} {', '.join(map(show_predicate, predicates))}"
+        case Chance(heads, body, exhaustive):
+            return f"{f'one_of {_braced(heads)}' if exhaustive else ' ; '.join(map(show, heads))} <- {show(body)}"
+        case Head(atom, lower, upper):
+            return f"{show_weight(lower, upper)} :: {show(atom)}"
+        case Observation(lower, upper, formula):
+            return f"observe {show_weight(lower, upper)} :: {show(formula)}"
+        case Block(members):
+            return _braced(members)
+        case Unfitted():
+            return "?"
+        case Group():
+            return _group(node)
+    raise TypeError(f"cannot show {node!r}")
 
 
 def show_statement(statement: Any) -> str:
@@ -62,7 +80,7 @@ def show_statement(statement: Any) -> str:
     return f"{'assert ' * (type(statement) is Evidence)}{show(statement)}."
 
 
-def show_item(formula: Formula) -> str:
+def show_item(formula: Formula | Block) -> str:
     """Bracketed as it must be in a list with commas."""
     return show(formula, BINDING_POWER["not"])
 
@@ -91,6 +109,8 @@ def _operation(op: Op, context: int) -> str:
         return "true" if symbol == "," else "false"
     if symbol == "between":
         return f"between({', '.join(map(show, parts))})"
+    if symbol == "at_least":
+        return f"at_least {show(parts[0])} {_braced(x if type(x) is Member else Member(x) for x in parts[1:])}"
     power = BINDING_POWER[symbol]
     if symbol == "not":
         text = f"not {show(parts[0], power)}"
@@ -113,9 +133,12 @@ def _group(group: Group) -> str:
         entries = "".join(f"{show(mass)} :: {show(focus)}{_guard(guard)}. " for focus, guard, mass in group.members)
         return f"mass {show(group.given)} {{ {entries}}}{_guard(group.guard)}"
     given = "" if group.given == TRUE else f" | {show(group.given)}"
-    return f"{group.keyword} {{ {', '.join(map(_member, group.members))} }}{given}{_guard(group.guard)}"
+    return f"{group.keyword} {_braced(group.members)}{given}{_guard(group.guard)}"
 
 
-def _member(member: Member) -> str:
-    text = show_item(member.formula)
-    return text if member.guard == TRUE else f"{text} : {show(member.guard)}"
+def _braced(members: Iterable[Member | Head]) -> str:
+    def entry(member: Member | Head) -> str:
+        text = show_item(member.formula) if isinstance(member, Member) else show(member)
+        return text if member.guard == TRUE else f"{text} : {show(member.guard)}"
+
+    return f"{{ {', '.join(map(entry, members))} }}"

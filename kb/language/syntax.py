@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 from kb.errors import Place
 
@@ -34,7 +34,10 @@ class Atom(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Op:
-    """A connective over formulas, or a built-in test or arithmetic operator over terms."""
+    """A connective over formulas, or a built-in test or arithmetic operator over terms.
+
+    The parts of `at_least` are its count, and then formulas or one Member with a guard.
+    """
 
     symbol: str
     parts: tuple[Any, ...]
@@ -43,8 +46,8 @@ class Op:
 Formula = Atom | Op
 TRUE, FALSE = Op(",", ()), Op(";", ())
 
-ORDERINGS = ("<", "=<", ">", ">=")
-BUILTINS = frozenset(["=", "\\=", "is", "between", *ORDERINGS])
+COMPARISONS = ("<", "=<", ">", ">=", "=:=", "=\\=")
+BUILTINS = frozenset(["=", "==", "\\=", "is", "between", *COMPARISONS])
 ARITHMETIC = frozenset(["+", "-", "*", "/", "mod"])
 BINDING_POWER = {
     "entails": 1,
@@ -70,6 +73,13 @@ class Rule:
 
 
 @dataclass(frozen=True, slots=True)
+class Unfitted:
+    """The weight `?`, as both ends of an interval. `start` is its offset in the source."""
+
+    start: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Weighted:
     lower: Any
     upper: Any
@@ -81,29 +91,65 @@ class Weighted:
 class Member(NamedTuple):
     """An entry between braces. With a guard it stands for all its instances."""
 
-    formula: Formula
+    formula: Formula | Block
     guard: Formula = TRUE
     mass: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Members of `independent` among which nothing is assumed."""
+
+    members: tuple[Member, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
     """A `one_of`, `independent` or `mass` statement."""
 
-    keyword: str
+    keyword: Literal["one_of", "independent", "mass"]
     members: tuple[Member, ...]
     given: Formula = TRUE
     guard: Formula = TRUE
 
 
+class Head(NamedTuple):
+    """An outcome of a chance rule. With a guard it stands for all its instances."""
+
+    atom: Atom
+    lower: Any
+    upper: Any
+    guard: Formula = TRUE
+
+
+@dataclass(frozen=True, slots=True)
+class Chance:
+    """A chance rule. It picks at most one head or, if `exhaustive`, exactly one."""
+
+    heads: tuple[Head, ...]
+    body: Formula = TRUE
+    exhaustive: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Declaration:
+    """`uncertain`, `defined` or `crisp`; or `dynamic`, which only says that there may be no clauses."""
+
     kind: str
     predicates: tuple[Predicate, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    formula: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """Uncertain evidence: all things considered, the ground formula now has this probability."""
+
+    lower: Any
+    upper: Any
     formula: Formula
 
 
@@ -115,7 +161,7 @@ class Query:
 
 @dataclass(frozen=True, slots=True)
 class Update:
-    """An `assert` or a `retract`."""
+    """An `assert` or a `retract`. To `observe` is to assert an Observation."""
 
     keyword: str
     statement: Statement
@@ -124,9 +170,15 @@ class Update:
 @dataclass(frozen=True, slots=True)
 class Include:
     path: str
+    name: str | None = None  # of the predicate that a table gives
 
 
-Statement = Atom | Rule | Weighted | Group | Declaration | Evidence
+Statement = Atom | Rule | Weighted | Group | Chance | Declaration | Evidence | Observation
+
+
+def unreachable(node: NoReturn) -> NoReturn:
+    """Ends a dispatch on kinds, so that mypy names any kind that it leaves out."""
+    raise TypeError(f"unexpected {node!r}")
 
 
 class Clause(NamedTuple):
@@ -144,11 +196,11 @@ def children(node: Any) -> Iterable[Any]:
     match node:
         case Op(_, parts) | Atom(_, parts):
             return parts
-        case Var() | str() | Declaration():
+        case Var() | str() | Declaration() | Unfitted():
             return ()
         case tuple():
             return node
-    return [getattr(node, field) for field in getattr(node, "__match_args__", ())]
+    return [getattr(node, name) for name in getattr(node, "__match_args__", ())]
 
 
 def atoms(node: Any) -> Iterator[Atom]:
@@ -185,7 +237,7 @@ def substitute(node: Node, binding: Binding) -> Node:
             tree = Atom(name, tuple([binding.get(arg, arg) for arg in args]))
         case Op(symbol, parts):
             tree = Op(symbol, tuple([substitute(part, binding) for part in parts])) if parts else tree
-        case Member() | Rule() | Weighted() | Group() | Evidence() | Query():
+        case Member() | Head() | Block() | Rule() | Weighted() | Group() | Chance() | Evidence() | Query():
             tree = type(tree)(*[substitute(child, binding) for child in children(tree)])
         case tuple():
             tree = tuple([substitute(item, binding) for item in tree])

@@ -19,11 +19,8 @@ TOKEN = re.compile(rf"\s*(?:{COMMENT}|({PERCENTAGE}|{NUMBER}|{NAME_PART}+|{QUOTE
 
 HINTS = {
     "->": "write `=>` for implication, or `B | A` for B given A",
-    "<-": "a rule is written `head :- body.`",
+    "<-": "a rule is written `head :- body.`, and a chance rule `0.9 :: head <- body.`",
     "<=": "write `=<` for at most",
-    "==": "write `=`",
-    "=:=": "write `is`",
-    "=\\=": "write `\\=`",
     "&": "write `,` for and",
     "and": "write `,` for and",
     "or": "write `;` for or",
