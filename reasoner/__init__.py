@@ -2,7 +2,7 @@
 
 from kb.deadline import Cancelled
 from kb.errors import InputError
-from reasoner.answer import Answer, Citation
 from reasoner.api import Reasoner
+from reasoner.results.answer import Answer, Citation
 
 __all__ = ["Answer", "Cancelled", "Citation", "InputError", "Reasoner"]

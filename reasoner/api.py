@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kb.analysis.kinds import DEFINED
@@ -14,18 +14,18 @@ from kb.language.printer import show
 from kb.language.syntax import TRUE, Clause, Evidence, Formula, Include, Query, Update, negation, variables
 from kb.store.base import KnowledgeBase
 from kb.store.journal import Journal, OnQuery
-from reasoner.answer import Answer, Citation
 from reasoner.inquiry import Inquiry
 from reasoner.modes import MODES
+from reasoner.results.answer import Answer, Citation
 from reasoner.workspace import Workspace
 
 if TYPE_CHECKING:  # these load on first use, to keep a plain query quick to start
     from pathlib import Path
 
-    from reasoner.explain.check import Report
-    from reasoner.explain.comparison import Comparison
-    from reasoner.explain.evidence import Blur, Suggestions
-    from reasoner.explain.why import Explanation
+    from reasoner.results.comparison import Comparison
+    from reasoner.results.explanation import Explanation
+    from reasoner.results.report import Report
+    from reasoner.results.suggestions import Blur, Suggestions
 
 SOLVERS = ("auto", "z3")
 
@@ -120,7 +120,7 @@ class Reasoner:
         """An answer for each instance of a query."""
         return [answer for (answer,) in self.answers(query, [mode])]
 
-    def answers(self, query: Asked, modes: Sequence[str]) -> Iterator[list[Answer]]:
+    def answers(self, query: Asked, modes: Collection[str]) -> Iterator[list[Answer]]:
         """For each instance, as soon as it is known, its answer in each of these modes."""
         for mode in modes:
             check_choice("mode", mode, MODES)
@@ -219,7 +219,7 @@ def _updates(keyword: str, text: str) -> list[Clause]:
     return updates
 
 
-def check_choice(what: str, name: str, choices: Sequence[str]) -> None:
+def check_choice(what: str, name: str, choices: Collection[str]) -> None:
     if name not in choices:
         meant = nearest(str(name), choices)
         raise InputError(

@@ -15,11 +15,11 @@ from typing import NoReturn
 
 from kb.errors import InputError
 from kb.language.syntax import Clause
-from reasoner.answer import Answer, exit_status
 from reasoner.api import SOLVERS, Reasoner, as_query
 from reasoner.modes import MODES
 from reasoner.outcome import BAD_INPUT, NO_ANSWER, OK
-from reasoner.text.lines import paragraph, plain
+from reasoner.results.answer import Answer, exit_status
+from reasoner.results.lines import paragraph, plain
 from reasoner.version import VERSION
 
 COMMANDS = """commands:
@@ -46,6 +46,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace", write_through=stream is sys.stderr)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, threads mostly wait for each other
     gc.set_threshold(500_000, 20, 100)  # most of what is allocated stays in use
+    if options.verbose:
+        import logging
+
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("reasoner").setLevel(logging.DEBUG)
     try:
         reasoner = Reasoner(timeout=options.timeout, solver=options.solver)
         status = {"run": _run, "check": _check, "": _shell}[command](reasoner, options)
@@ -85,6 +90,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--json", action="store_true", help="print one JSON object a line")
     add("--timeout", metavar="SECONDS", type=float, default=60, help="for each answer (default: 60)")
     add("--solver", choices=SOLVERS, default="auto", help="z3 solves every linear program with z3")
+    add("--verbose", action="store_true", help="show each stage of the work, with its size and time")
     add("--version", action="version", version=f"reasoner {VERSION}")
     return parser
 
@@ -111,7 +117,7 @@ def _run(reasoner: Reasoner, options: argparse.Namespace) -> int:
 
 
 def _text(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Iterator[tuple[list[Answer], str]]:
-    from reasoner.text.answers import query_lines
+    from reasoner.shell.queries import query_lines
 
     for answers, lines in query_lines(reasoner, query, options.mode, why=options.why):
         yield answers, plain(lines)

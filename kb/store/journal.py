@@ -11,6 +11,7 @@ from kb.collector import paused_collector
 from kb.errors import InputError
 from kb.formats.loader import follow_includes, including
 from kb.language.syntax import Clause, Declaration, Predicate, Query, Update, atoms
+from kb.stages import stage
 from kb.store.base import Change, KnowledgeBase
 
 OnQuery = Callable[[Clause], None]
@@ -44,7 +45,7 @@ class Journal:
         """State the script's clauses, then run the commands `first`, then its own, in order."""
         base = self.base
         with self._step(script, first) as step:
-            with paused_collector():
+            with stage("reading"), paused_collector():
                 clauses = follow_includes(script, self.files, base.deadline)
                 commands = [*first, *(clause for clause in clauses if type(clause.statement) in (Query, Update))]
                 self._make(step, base.adding(each for each in clauses if type(each.statement) not in (Query, Update)))

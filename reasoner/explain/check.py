@@ -3,59 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
-from kb.deadline import OutOfTime
+from kb.deadline import OutOfRoom, OutOfTime
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show
 from kb.language.syntax import Clause
 from kb.store.survey import every_part
-from reasoner.answer import Citation
-from reasoner.explain.blame import message, uncertain_evidence_hint
 from reasoner.explain.mending import mend
 from reasoner.explain.reasons import Reasons
 from reasoner.explain.warnings import idle_conditions, lookalike_definitions
 from reasoner.explain.why import citations
 from reasoner.inquiry import Inquiry
+from reasoner.inquiry.blame import message, uncertain_evidence_hint
 from reasoner.outcome import IMPOSSIBLE, INCONSISTENT, PARTIAL, UNSUPPORTED
-
-
-class Conflict(NamedTuple):
-    statements: list[Citation]
-    mend: str
-
-
-class Caution(NamedTuple):
-    statement: Citation | None
-    message: str
-
-
-@dataclass
-class Report:
-    """`complete` is false if some part could not be decided."""
-
-    conflicts: list[Conflict] = field(default_factory=list)
-    warnings: list[Caution] = field(default_factory=list)
-    complete: bool = True
-
-    @property
-    def status(self) -> str:
-        return INCONSISTENT if self.conflicts else "consistent" if self.complete else PARTIAL
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "status": self.status,
-            "conflicts": [[citation._asdict() for citation in conflict.statements] for conflict in self.conflicts],
-            "mends": [conflict.mend for conflict in self.conflicts],
-            "warnings": [(cited._asdict() if cited else {}) | {"message": said} for cited, said in self.warnings],
-        }
-
-    def __str__(self) -> str:
-        from reasoner.text.explanations import report_lines
-        from reasoner.text.lines import plain
-
-        return plain(report_lines(self))
+from reasoner.results.answer import Citation
+from reasoner.results.report import Caution, Conflict, Report
 
 
 def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
@@ -72,7 +36,7 @@ def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
                 if (key := (grounded.problem, *(id(clause) for clause, _ in grounded.instances))) not in seen:
                     seen.add(key)
                     warnings = dict(_examine(inquiry, grounded, imagined, report)) | warnings
-        except OutOfTime:
+        except (OutOfTime, OutOfRoom):
             report.complete = False
     cautions = [*warnings.values(), *(Caution(*each) for each in lookalike_definitions(inquiry.base))]
     cautions += [Caution(Citation.of(clause), note) for clause, note, _ in inquiry.base.undefined()]

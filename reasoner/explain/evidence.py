@@ -4,51 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NamedTuple
 
-from kb.deadline import OutOfTime
+from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.circuit import Circuit
 from kb.ground.problem import literals_of
 from kb.language.printer import show, show_item
 from kb.language.syntax import Clause, Formula, Query, is_op
-from reasoner.answer import Answer
 from reasoner.inquiry import Inquiry, as_answer
 from reasoner.linear.nearness import Nearness
 from reasoner.outcome import APPROXIMATE, EXACT, ZERO
+from reasoner.results.answer import Answer
+from reasoner.results.suggestions import Blur, Suggestion, Suggestions
 
 QUICK = 1.0  # seconds
 SUGGESTING = 10.0
-
-
-class Blur(NamedTuple):
-    """Without `evidence`, the query has the answer `without`."""
-
-    evidence: list[str]
-    without: Answer
-
-
-class Suggestion(NamedTuple):
-    atom: str
-    if_true: Answer
-    if_false: Answer
-
-
-@dataclass
-class Suggestions:
-    """The most telling first. `left` atoms were not tried for lack of time."""
-
-    answer: Answer
-    ranked: list[Suggestion] = field(default_factory=list)
-    left: int = 0
 
 
 def blur(inquiry: Inquiry, formula: Formula) -> Blur | None:
     """For an answer of 0 to 1: evidence without which it would say something, if that is quick to find."""
     if inquiry.is_crisp(formula):
         return None
-    with suppress(OutOfTime), inquiry.timed(QUICK):
+    with suppress(OutOfTime, OutOfRoom), inquiry.timed(QUICK):
         grounded = inquiry.ground(formula)
         problem, everything = grounded.problem, range(len(grounded.evidence))
 
@@ -73,7 +50,7 @@ def suggest(inquiry: Inquiry, formula: Formula, mode: str) -> Suggestions:
     found = Suggestions(now := next(inquiry.answers(Clause(Query(formula), None), [mode]))[0])
     if not now.settled or inquiry.is_crisp(formula) or is_op(formula, "entails"):
         return found
-    with suppress(OutOfTime), inquiry.timed(SUGGESTING):
+    with suppress(OutOfTime, OutOfRoom), inquiry.timed(SUGGESTING):
         grounded = inquiry.ground(formula)
         problem, deadline = grounded.problem, inquiry.workspace.deadline
         circuit = Circuit(problem.nodes)

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from kb.deadline import OutOfTime
+from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.problem import Conditional
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show, show_weight
 from kb.numbers import Number
-from reasoner.explain.presumptions import cite
 from reasoner.inquiry import Inquiry
-from reasoner.intervals import probability_text
 from reasoner.outcome import EXACT
+from reasoner.results.answer import Citation
+from reasoner.results.intervals import probability_text
 
 SECONDS = 5.0
 
@@ -23,12 +23,12 @@ Mend = tuple[bool, Fraction, int, Number, Number]
 
 def mend(inquiry: Inquiry, grounded: Grounded, conflict: Sequence[int]) -> str:
     found: list[Mend] = []
-    with suppress(OutOfTime), inquiry.timed(SECONDS):
+    with suppress(OutOfTime, OutOfRoom), inquiry.timed(SECONDS):
         found.extend(_mends(inquiry, grounded, conflict))
     if not found:
         return "no change to one weight was found that mends this"
     _, distance, index, lower, upper = min(found)
-    statement, citation = grounded.instances[index].statement, cite(grounded, index)
+    statement, citation = grounded.instances[index].statement, Citation.of_instance(*grounded.instances[index])
     change = f"{show_weight(lower, upper)} :: {show(statement.formula)}."
     return f"the smallest mend moves one weight by {probability_text(distance)}:\n{citation._replace(text=change)}"
 

@@ -10,7 +10,7 @@ from typing import Any
 from kb.analysis.kinds import UNCERTAIN
 from kb.analysis.program import Program
 from kb.datalog.facts import Facts
-from kb.deadline import OutOfTime
+from kb.deadline import OutOfRoom, OutOfTime
 from kb.errors import InputError
 from kb.graphs import reachable
 from kb.ground.problem import Problem
@@ -21,7 +21,7 @@ from kb.language.syntax import Atom, Clause, Op, Predicate, atoms, conjunction, 
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry import Inquiry
 from reasoner.minimal import shrink
-from reasoner.modes import solve
+from reasoner.modes import MODES
 from reasoner.modes.bounds.tight import entailment
 from reasoner.outcome import APPROXIMATE, EXACT, INCONSISTENT, PARTIAL, Outcome
 
@@ -46,7 +46,7 @@ class Reasons:
         """The weighted and strict statements that are needed, given all the facts and definitions."""
         everything = self._clauses(range(len(self._grounded.instances)))
         support = self._outcome.support
-        with suppress(OutOfTime):
+        with suppress(OutOfTime, OutOfRoom):
             if support is not None and self._gives(likely := self._clauses(sorted(support)), BOTH):
                 everything = likely
         return self._shrunk(everything, lambda fewer: self._gives(fewer, BOTH), self._monotone)
@@ -67,7 +67,7 @@ class Reasons:
 
     @property
     def _monotone(self) -> bool:
-        return self._mode == "bounds" and self._outcome.status in (EXACT, INCONSISTENT)
+        return MODES[self._mode].monotone and self._outcome.status in (EXACT, INCONSISTENT)
 
     def _clauses(self, indexes: Sequence[int]) -> list[Clause]:
         return list({id(clause): clause for clause, _ in map(self._grounded.instances.__getitem__, indexes)}.values())
@@ -76,7 +76,7 @@ class Reasons:
         try:
             if self._outcome.status != PARTIAL:
                 shrink(clauses, suffices, monotone)
-        except OutOfTime:
+        except (OutOfTime, OutOfRoom):
             self.minimal = False
         return clauses
 
@@ -88,7 +88,7 @@ class Reasons:
     def _solve(self, problem: Problem) -> Outcome:
         if is_op(self._grounded.query, "entails"):
             return entailment(problem, self._workspace)
-        outcome = solve(problem, self._mode, self._workspace)
+        outcome = MODES[self._mode].solve(problem, self._workspace)
         self._workspace.deadline.check()
         return outcome
 

@@ -10,10 +10,10 @@ from kb.ground.problem import Conditional, Problem
 from kb.language.printer import show_predicate
 from kb.language.syntax import Declaration, Group, Predicate, Weighted, atoms, is_op
 from kb.store.base import KnowledgeBase
-from reasoner.answer import Citation
 from reasoner.linear.core import feasible, possible
 from reasoner.linear.theory import pose
 from reasoner.modes.bounds.tight import limit_system
+from reasoner.results.answer import Citation
 from reasoner.workspace import Workspace
 
 

@@ -1,31 +1,61 @@
-"""The modes. Each is a function from a Problem to an Outcome, in the module of its name."""
+"""The table of modes. Each has a package, loaded on first use, that solves a Problem and explains the answer."""
 
 from __future__ import annotations
 
 from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
-from kb.deadline import OutOfTime
+from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.problem import Problem
+from kb.grounding.relevance import Grounded
+from kb.stages import stage
 from reasoner.modes.bounds.enclosure import enclose
-from reasoner.outcome import Outcome, out_of_time
+from reasoner.outcome import Outcome, out_of_room, out_of_time
 from reasoner.workspace import Workspace
 
-SOLVERS = {"bounds": "tight", "inherit": "lexicographic", "maxent": "entropy", "ds": "combination"}
-MODES = tuple(SOLVERS)
+if TYPE_CHECKING:
+    from reasoner.results.explanation import Explanation
+
 MAIN_SHARE = 0.8  # of the time; the rest goes to outer bounds if the answer is not in by then
 
 
-def solve(problem: Problem, mode: str, workspace: Workspace) -> Outcome:
-    """Raises OutOfTime, unless the mode has partial results of its own."""
-    outcome: Outcome = import_module(f"{__name__}.{mode}.{SOLVERS[mode]}").solve(problem, workspace)
-    return outcome
+class Mode(NamedTuple):
+    name: str
+    solver: str  # the module of its package that has `solve(problem, workspace)`
+    explainer: str | None = "explanation"  # likewise `explain`
+    monotone: bool = False  # more statements only narrow the answer, so each bound has reasons of its own
+    combines: bool = False  # its statements are sources that may conflict, and its answer may leave the tight bounds
+    estimates: bool = False  # an approximate answer is near the truth, but not proved to enclose it
+    fails_like: str = ""  # a simpler mode that is impossible or inconsistent just when this one is
+
+    def solve(self, problem: Problem, workspace: Workspace) -> Outcome:
+        """Raises OutOfTime or OutOfRoom, unless the mode has partial results of its own."""
+        return import_module(f"{__name__}.{self.name}.{self.solver}").solve(problem, workspace)
+
+    def solve_in_time(self, problem: Problem, workspace: Workspace) -> Outcome:
+        """Gives `partial` when time or room runs out."""
+        deadline, size = workspace.deadline, {"nodes": len(problem.nodes), "statements": len(problem.constraints)}
+        try:
+            with stage(self.name, **size), deadline.within(deadline.remaining * (1 if self.combines else MAIN_SHARE)):
+                return self.solve(problem, workspace)
+        except OutOfTime:
+            return out_of_time(note="time ran out") if self.combines else enclose(problem, self.name, workspace)
+        except OutOfRoom:
+            outer = out_of_room() if self.combines else enclose(problem, self.name, workspace)
+            return outer if outer.lower is None or outer.upper is None else out_of_room(outer.lower, outer.upper)
+
+    def explain(self, found: Explanation, grounded: Grounded, needed: Problem, workspace: Workspace) -> None:
+        """Add what is particular to this mode. `needed` has just the statements that the answer rests on."""
+        if self.explainer:
+            import_module(f"{__name__}.{self.name}.{self.explainer}").explain(found, grounded, needed, workspace)
 
 
-def solve_in_time(problem: Problem, mode: str, workspace: Workspace) -> Outcome:
-    """Gives `partial` when time runs out."""
-    deadline = workspace.deadline
-    try:
-        with deadline.within(deadline.remaining * (1 if mode == "ds" else MAIN_SHARE)):
-            return solve(problem, mode, workspace)
-    except OutOfTime:
-        return out_of_time(note="time ran out") if mode == "ds" else enclose(problem, mode, workspace)
+MODES = {
+    mode.name: mode
+    for mode in (
+        Mode("bounds", "tight", monotone=True),
+        Mode("inherit", "lexicographic", fails_like="bounds"),
+        Mode("maxent", "entropy", explainer=None, estimates=True),
+        Mode("ds", "combination", combines=True),
+    )
+}

@@ -16,11 +16,10 @@ from kb.language.syntax import TRUE, Atom, Clause, Include, Query
 from kb.numbers import Number, number_text
 from reasoner.api import as_query, check_choice
 from reasoner.modes import MODES
+from reasoner.results.lines import line
+from reasoner.shell.listing import evidence_lines, listing_lines
 from reasoner.shell.reading import COMMAND
 from reasoner.shell.session import Session
-from reasoner.text.explanations import explanation_lines, report_lines, suggestion_lines
-from reasoner.text.knowledge import evidence_lines, listing_lines
-from reasoner.text.lines import line
 
 Action = Callable[[Session, str], None]
 
@@ -205,7 +204,7 @@ def _why(session: Session, argument: str) -> None:
     """explain an answer; by default the last"""
     answers = session.reasoner.ask_all(query := _query(session, argument), session.single_mode)
     for answer in answers[:MOST_EXPLAINED]:
-        session.show(explanation_lines(session.reasoner.why(answer)))
+        session.show(session.reasoner.why(answer).lines())
     if not 0 < len(answers) <= MOST_EXPLAINED:
         session.say(f"{show(query.statement)} has {len(answers):,} instances; name one to see why")
     session.tracker.remember(query.statement)
@@ -214,7 +213,7 @@ def _why(session: Session, argument: str) -> None:
 @command("suggest", "[QUERY]")
 def _suggest(session: Session, argument: str) -> None:
     """find the observations that would tell most"""
-    session.show(suggestion_lines(session.reasoner.suggest(_query(session, argument), session.single_mode)))
+    session.show(session.reasoner.suggest(_query(session, argument), session.single_mode).lines())
 
 
 @command("compare", "[QUERY]")
@@ -226,7 +225,7 @@ def _compare(session: Session, argument: str) -> None:
 @command("check")
 def _check(session: Session, argument: str) -> None:
     """find conflicts and likely mistakes"""
-    session.show(report_lines(session.reasoner.check()))
+    session.show(session.reasoner.check().lines())
 
 
 @command("help", "[COMMAND]")

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from kb.errors import InputError
 from reasoner.api import Reasoner
 from reasoner.outcome import BAD_INPUT
+from reasoner.results.lines import Line, plain
 from reasoner.shell.commands import Quit, execute
 from reasoner.shell.reading import COMMAND, is_complete
 from reasoner.shell.session import Session
-from reasoner.text.lines import Line, plain
 
 
 def run_piped(reasoner: Reasoner, files: Sequence[str], mode: str) -> int:

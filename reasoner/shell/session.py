@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 
 from kb.analysis.kinds import UNCERTAIN, Kinds
 from kb.datalog.bodies import is_absence
@@ -11,19 +12,19 @@ from kb.errors import InputError
 from kb.language.printer import show_predicate
 from kb.language.syntax import Atom, Clause, Evidence, Formula, Update, observed_formula, operands
 from kb.store.base import Change
-from reasoner.answer import Answer, exit_status
 from reasoner.api import Reasoner
 from reasoner.outcome import IMPOSSIBLE, OK
-from reasoner.text.answers import THRESHOLD, query_lines
-from reasoner.text.lines import Line, counted, paragraph, plain
-from reasoner.text.shifts import shift_lines
-from reasoner.tracking import Shifts, Tracker
+from reasoner.results.answer import Answer, exit_status
+from reasoner.results.lines import Line, counted, paragraph, plain
+from reasoner.results.shifts import Shifts, shift_lines
+from reasoner.shell.queries import query_lines
+from reasoner.shell.tracking import Tracker
 
 
 class Session:
     def __init__(self, reasoner: Reasoner, mode: str, show: Callable[[Iterable[Line]], None]) -> None:
         self.reasoner, self.mode, self.show = reasoner, mode, show
-        self.threshold, self.exit_status = THRESHOLD, OK
+        self.threshold, self.exit_status = Fraction(4, 5), OK
         self.tracker = Tracker(reasoner)
         self.last_query: Clause | None = None
 

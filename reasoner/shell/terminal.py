@@ -21,11 +21,11 @@ from kb.errors import InputError, printable
 from kb.numbers import number_text
 from reasoner.api import Reasoner
 from reasoner.outcome import OK
+from reasoner.results.lines import Line, line
 from reasoner.shell.commands import Quit, execute
 from reasoner.shell.editing import ForgivingHistory, ShellCompleter, ShellLexer
 from reasoner.shell.reading import is_complete
 from reasoner.shell.session import Session
-from reasoner.text.lines import Line, line
 from reasoner.version import VERSION
 
 PROGRESS_AFTER, TICK = 1.0, 0.05  # seconds

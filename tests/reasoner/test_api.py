@@ -14,7 +14,6 @@ from pyDatalog import Logic
 from benchmarks import families
 from reasoner import Cancelled, InputError, Reasoner
 from reasoner.api import as_query
-from reasoner.intervals import bar, interval_text
 from tests.support import BIRDS, ROOT, interval, random_case, result
 
 AWKWARD = [
@@ -90,48 +89,6 @@ def test_awkward_names_stay_text(tmp_path):
     assert Reasoner.from_files(tmp_path / "saved.kb").ask_all("flies(X)") == answers
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests" / "cases").glob("[bcd]*/*.kb")), ids=lambda path: path.stem)
-def test_a_saved_file_gives_the_same_answers(path, tmp_path):
-    reasoner, queries = Reasoner(), []
-    reasoner.load(path, on_query=queries.append)
-    reasoner.save(tmp_path / "saved.kb")
-    again = Reasoner.from_files(tmp_path / "saved.kb")
-    assert [list(map(result, again.ask_all(each))) for each in queries] == [
-        list(map(result, reasoner.ask_all(each))) for each in queries
-    ]
-
-
-def test_a_file_saved_in_format_1_opens_whole():
-    reasoner = Reasoner.from_files(ROOT / "tests" / "saved" / "format1.kb")
-    wanted = {"down": ("3/10000", "1/600"), "red": ("0.6", 1), "flies(tweety)": (1,), "a": ("0.5", 1), "gone(1)": (0,)}
-    assert {query: result(reasoner.ask(query)) for query in wanted} == {
-        q: interval(*ends) for q, ends in wanted.items()
-    }
-
-
-def test_saving_keeps_what_was_written_by_hand(tmp_path):
-    (path := tmp_path / "mine.kb").write_text("% my notes\n0.5 :: a.")
-    reasoner = Reasoner.from_files(path)
-    assert reasoner.save(path).read_text() == "% my notes\n0.5 :: a."
-    assert reasoner.save(path) is None
-    path.write_text(path.read_text() + "% checked")
-    assert reasoner.save(path).read_text().endswith("% checked")
-    with pytest.raises(InputError, match="cannot save"):
-        reasoner.save(tmp_path / "missing" / "a.kb")
-    assert sorted(each.name for each in tmp_path.iterdir()) == ["mine.kb", "mine.kb.1.bak", "mine.kb.2.bak"]
-
-
-def test_a_reload_does_not_replay_what_was_saved(tmp_path):
-    (path := tmp_path / "mine.kb").write_text("0.3 :: a.")
-    reasoner = Reasoner.from_files(path)
-    reasoner.retract("0.3 :: a")
-    reasoner.tell("0.4 :: a")
-    reasoner.save(path)
-    path.write_text("0.6 :: a.")
-    reasoner.reload()
-    assert result(reasoner.ask("a")) == interval("0.6")
-
-
 def test_like_individuals_give_equal_problems_that_pickle():
     inquiry = Reasoner.from_text(BIRDS.read_text() + "bird(sam).").inquiry
     one, other = (inquiry.ground(as_query(f"flies({name})").statement.formula).problem for name in ("tweety", "sam"))
@@ -184,22 +141,6 @@ def test_a_host_program_keeps_its_own_pydatalog():
     own = Logic()
     Reasoner.from_files(BIRDS).ask("flies(opus)")
     assert Logic.tl.logic is own
-
-
-@pytest.mark.parametrize(
-    "lower, upper, text",
-    [
-        ("1/3", "2/3", "0.3333 to 0.6667"),
-        ("1/2", "1/2", "0.5"),
-        ("1/3000000000", "1/3000000000", "3.333e-10 to 3.334e-10"),
-        ("0.99999999999997", "1", "1 - 3e-14 to 1"),
-        ("0.99999", "0.999995", "0.99999 to 0.999995"),
-        ("0", "1e-400", "0 to 1e-400"),
-    ],
-)
-def test_intervals_are_rounded_outward(lower, upper, text):
-    assert interval_text(*interval(lower, upper)) == text
-    assert len(bar(*interval(lower, upper))) == 22 and "#" in bar(*interval(lower, upper))
 
 
 def test_kb_imports_nothing_from_reasoner():

@@ -1,6 +1,7 @@
 """`reasoner run` and `reasoner check`, as processes."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -73,3 +74,8 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
         assert process.stdout.readline().startswith(b"flies(b0)")
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_verbose_shows_the_stages():
+    done = command("run", BIRDS, "--verbose")
+    assert re.search(r"(?ms)^reading.*^grounding.*^bounds \(nodes \d+, statements 3\): [\d.]+ s$", done.stderr)

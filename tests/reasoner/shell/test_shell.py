@@ -11,11 +11,12 @@ from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
 from benchmarks import families
-from reasoner import InputError, Reasoner, tracking
+from reasoner import InputError, Reasoner
+from reasoner.results.lines import plain
+from reasoner.shell import tracking
 from reasoner.shell.commands import COMMANDS, execute
 from reasoner.shell.editing import ShellCompleter, ShellLexer
 from reasoner.shell.session import Session
-from reasoner.text.lines import plain
 from tests.kb.language.test_reading import mutated
 from tests.reasoner.test_api import HARD
 from tests.support import BIRDS, COMMAND, ROOT, command, seeds

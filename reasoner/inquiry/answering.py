@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,12 +13,13 @@ from kb.ground.problem import Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show
 from kb.language.syntax import TRUE, Clause, Formula, Row, Var, is_op, substitute
+from kb.stages import stage
 from kb.store.base import KnowledgeBase
-from reasoner.answer import Answer
-from reasoner.explain.blame import blamed, message
-from reasoner.modes import solve_in_time
+from reasoner.inquiry.blame import blamed, message
+from reasoner.modes import MODES
 from reasoner.modes.bounds.tight import entailment
-from reasoner.outcome import EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_time
+from reasoner.outcome import APPROXIMATE, EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_time
+from reasoner.results.answer import Answer
 from reasoner.workspace import Recent, Workspace
 
 LIKENESS_FROM = 8  # instances; with fewer, comparing individuals costs more than it saves
@@ -69,7 +70,7 @@ class Inquiry:
             crisp = state.is_crisp(formula)
             return Instances(formula, *(state.solutions(query) if crisp else state.instances(query)), crisp)
 
-    def answers(self, query: Clause, modes: Sequence[str]) -> Iterator[list[Answer]]:
+    def answers(self, query: Clause, modes: Collection[str]) -> Iterator[list[Answer]]:
         """For each instance, its answer in each mode."""
         line = query.place.line if query.place and query.place.file != TYPED else None
         self.base.check_names(query)
@@ -115,7 +116,7 @@ class Inquiry:
         return as_answer(show(formula), mode, outcome, message(outcome, grounded, mode), line)
 
     def ground(self, formula: Formula) -> Grounded:
-        with self.base.snapshot() as state:
+        with stage("grounding"), self.base.snapshot() as state:
             return state.ground(formula)
 
     def outcome(self, grounded: Grounded, mode: str) -> Outcome:
@@ -125,7 +126,7 @@ class Inquiry:
 
     def solve(self, problem: Problem, mode: str) -> Outcome:
         def compute() -> Outcome:
-            outcome = solve_in_time(problem, mode, self.workspace)
+            outcome = MODES[mode].solve_in_time(problem, self.workspace)
             if outcome.status == PARTIAL:
                 raise _Unfinished(outcome)
             return blamed(outcome, problem, mode, self.workspace)
@@ -137,6 +138,9 @@ class Inquiry:
 
 
 def as_answer(query: str, mode: str, outcome: Outcome, said: str = "", line: int | None = None) -> Answer:
-    conflict = outcome.conflict or ZERO if mode == "ds" and outcome.status == EXACT else None
-    lower, upper = outcome.lower, outcome.upper
-    return Answer(query, mode, outcome.status, lower, upper, conflict, said or outcome.note, outcome.in_the_limit, line)
+    conflict = outcome.conflict or ZERO if MODES[mode].combines and outcome.status == EXACT else None
+    numbers, estimated = (
+        (outcome.lower, outcome.upper, conflict),
+        outcome.status == APPROXIMATE and MODES[mode].estimates,
+    )
+    return Answer(query, mode, outcome.status, *numbers, said or outcome.note, outcome.in_the_limit, line, estimated)

@@ -3,15 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 from kb.language.syntax import Formula
-from reasoner.text.answers import BELIEVED, DISBELIEVED, OPEN, row, standing
-from reasoner.text.lines import Line, counted, line, paragraph
-from reasoner.tracking import Shift, Shifts
+from reasoner.results.answer import BELIEVED, DISBELIEVED, OPEN, Answer, row, standing
+from reasoner.results.lines import Line, counted, line, paragraph
 
 MOST_SHOWN = 12
 CONCLUSIONS = {BELIEVED: "concluded true", DISBELIEVED: "concluded false", OPEN: ""}
+
+
+class Shift(NamedTuple):
+    """`before` is None for what could not be asked before. `asked` is false for a mere neighbour of the change."""
+
+    formula: Formula
+    before: Answer | None
+    after: Answer
+    asked: bool
+
+
+@dataclass
+class Shifts:
+    """`left` answers were touched but not recomputed. Unless `counted`, time ran out before all were found."""
+
+    changed: list[Shift] = field(default_factory=list)
+    left: int = 0
+    counted: bool = True
 
 
 def verdict(shift: Shift, threshold: Fraction) -> str:

@@ -1,10 +1,7 @@
 """Small distributions that attain the bounds."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from fractions import Fraction
-from typing import NamedTuple
 
 from kb.ground.circuit import image
 from kb.ground.problem import Problem
@@ -13,19 +10,16 @@ from kb.language.printer import show
 from reasoner.linear.core import least
 from reasoner.linear.theory import pose
 from reasoner.modes.bounds.tight import limit_system
+from reasoner.results.explanation import Explanation, World
 from reasoner.workspace import Workspace
 
 
-class World(NamedTuple):
-    """`true` lists the atoms that hold; all others are false."""
-
-    probability: Fraction
-    true: tuple[str, ...]
-    evidence: bool
-    query: bool
+def explain(found: Explanation, grounded: Grounded, needed: Problem, workspace: Workspace) -> None:
+    for side in ("lower", "upper"):
+        found.witnesses[side] = _attaining(grounded, needed, side, workspace)
 
 
-def attaining(grounded: Grounded, problem: Problem, side: str, workspace: Workspace) -> list[World]:
+def _attaining(grounded: Grounded, problem: Problem, side: str, workspace: Workspace) -> list[World]:
     """A distribution that satisfies the statements of `problem`, over their atoms and the query's."""
     theory, target, given, images = pose(problem, workspace)
     if theory.independent:

@@ -9,7 +9,7 @@ from kb.errors import InputError, nearest
 from kb.language.printer import show, show_predicate, show_statement
 from kb.language.syntax import Clause, atoms
 from kb.store.base import KnowledgeBase
-from reasoner.text.lines import Line, line
+from reasoner.results.lines import Line, line
 
 MOST_SHOWN = 200
 

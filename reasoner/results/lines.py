@@ -46,3 +46,13 @@ def plain(lines: Iterable[Line]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+class Result:
+    """Prints as it does in the shell."""
+
+    def lines(self) -> Iterator[Line]:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return plain(self.lines())

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from kb.deadline import OutOfTime
+from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.circuit import TRUE
 from kb.ground.problem import Conditional, Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show, show_item, show_weight
-from reasoner.answer import Citation, abridged
 from reasoner.minimal import shrink
-from reasoner.modes import solve
+from reasoner.modes import MODES
 from reasoner.outcome import IMPOSSIBLE, INCONSISTENT, Outcome
+from reasoner.results.answer import Citation, abridged
 from reasoner.workspace import Workspace
 
 SECONDS = 2.0  # spent on making the list short; `why` goes on to the end
@@ -27,15 +27,15 @@ def blamed(outcome: Outcome, problem: Problem, mode: str, workspace: Workspace) 
         return outcome
     statements = list(range(len(problem.constraints)))
     evidence = list(range(len(problem.evidence))) if outcome.status == IMPOSSIBLE else []
-    mode = "bounds" if mode == "inherit" else mode
+    solve = MODES[MODES[mode].fails_like or mode].solve
 
     def fails(statements: list[int], evidence: list[int]) -> bool:
         part = problem.keeping(statements)._replace(
             evidence=tuple(problem.evidence[at] for at in evidence), target=TRUE
         )
-        return solve(part, mode, workspace).status == outcome.status
+        return solve(part, workspace).status == outcome.status
 
-    with suppress(OutOfTime), workspace.deadline.within(SECONDS):
+    with suppress(OutOfTime, OutOfRoom), workspace.deadline.within(SECONDS):
         if outcome.support is not None and (outcome.status == INCONSISTENT or fails(sorted(outcome.support), evidence)):
             statements = sorted(outcome.support)
         shrink(evidence, lambda fewer: fails(statements, fewer))
@@ -53,7 +53,7 @@ def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
     if outcome.status != IMPOSSIBLE:
         return f"{outcome.note}:\n{cited}"
     seen = _listed((abridged(show_item(grounded.evidence[at])) for at in outcome.clashing), ", ")
-    if mode == "ds":
+    if MODES[mode].combines:
         return "\n".join(
             ["these sources are in total conflict:", *filter(None, [seen and f"the evidence {seen}", cited])]
         )

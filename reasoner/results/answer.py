@@ -1,17 +1,22 @@
-"""What users get back."""
+"""An answer and a cited statement, as values, as JSON and as a row with a bar."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from kb.language.printer import show_statement
-from kb.language.syntax import Clause
+from kb.language.printer import show, show_statement
+from kb.language.syntax import Clause, Group, Rule, variables
 from kb.numbers import ratio_text
-from reasoner.intervals import interval_text
-from reasoner.outcome import APPROXIMATE, EXACT, NO_ANSWER, OK, UNSUPPORTED
+from reasoner.outcome import APPROXIMATE, EXACT, NO_ANSWER, OK, PARTIAL, UNSUPPORTED
+from reasoner.results.intervals import bar, exact_text, interval_text, probability_text
+from reasoner.results.lines import Line, line, paragraph
+
+LABEL_WIDTH, NUMBERS_WIDTH = 24, 20
+BELIEVED, DISBELIEVED, OPEN = "believed", "disbelieved", "open"
 
 
 class Answer(NamedTuple):
@@ -26,6 +31,7 @@ class Answer(NamedTuple):
     message: str = ""
     in_the_limit: bool = False  # a 0 or 1 that rests on `usually`
     line: int | None = None
+    estimated: bool = False  # near the true numbers, rather than proved to enclose them
 
     @property
     def settled(self) -> bool:
@@ -40,7 +46,7 @@ class Answer(NamedTuple):
         """The interval, rounded outward, or else the status."""
         if self.lower is None or self.upper is None:
             return self.status
-        return interval_text(self.lower, self.upper, about=self.mode == "maxent" and self.status == APPROXIMATE)
+        return interval_text(self.lower, self.upper, about=self.estimated)
 
     def __str__(self) -> str:
         return f"{self.query}: {self.text}"
@@ -77,6 +83,14 @@ class Citation(NamedTuple):
             return cls(place.file, place.line, place.text)
         return cls(None, None, show_statement(clause.statement))
 
+    @classmethod
+    def of_instance(cls, clause: Clause, statement: Any) -> Citation:
+        """A ground statement, at the place of the clause that it is an instance of."""
+        if not variables(clause.statement) or type(statement) is Group:
+            return cls.of(clause)
+        statement = Rule(*statement.formula.parts) if type(clause.statement) is Rule else statement
+        return cls.of(clause)._replace(text=f"{show(statement)}.")
+
     def __str__(self) -> str:
         where = "" if self.file is None else f"{self.file}: " if self.file[:1] == "<" else f"{self.file}:{self.line}: "
         return where + abridged(" ".join(self.text.split()))
@@ -98,3 +112,49 @@ def _float(value: Fraction, outside: int, outward: bool) -> float:
     nearest = float(value)
     inward = (outward or nearest == 1 - outside) and (nearest < value if outside else nearest > value)
     return math.nextafter(nearest, outside) if inward else nearest
+
+
+def standing(answer: Answer, threshold: Fraction) -> str:
+    if answer.lower is None or answer.upper is None:
+        return OPEN
+    return BELIEVED if answer.lower >= threshold else DISBELIEVED if answer.upper <= 1 - threshold else OPEN
+
+
+def row(label: str, answer: Answer, tag: str = "", style: str = "query") -> Iterator[Line]:
+    """The label, the numbers, the bar and a tag. What is too long for its column gets a line of its own."""
+    numbers, drawn = _figures(Answer("", *answer[1:5], estimated=answer.estimated))
+    if len(label) >= LABEL_WIDTH or len(label) + len(numbers) >= LABEL_WIDTH + NUMBERS_WIDTH - 2:
+        yield line(label, style)
+        label = ""
+    label = label.ljust(min(LABEL_WIDTH, LABEL_WIDTH + NUMBERS_WIDTH - len(numbers) - 1))
+    numbers = numbers.ljust(LABEL_WIDTH + NUMBERS_WIDTH - len(label))
+    yield [
+        (style, label),
+        ("number" if drawn else "error", numbers),
+        ("bar", drawn),
+        (tag.partition(" ")[0], f" {tag}"),
+    ]
+
+
+@lru_cache(maxsize=256)
+def _figures(answer: Answer) -> tuple[str, str]:
+    return answer.text, "" if answer.lower is None or answer.upper is None else bar(answer.lower, answer.upper)
+
+
+def remarks(answer: Answer, indent: int = 2) -> Iterator[Line]:
+    if answer.status == EXACT and answer.lower is not None and answer.upper is not None:
+        if exact := _exact_text(answer.lower, answer.upper):
+            yield line(f"exactly {exact}", "note", indent)
+    elif answer.status == APPROXIMATE and not answer.estimated:
+        yield line("approximate: proved, and at most 1e-6 wider than the tight bounds", "note", indent)
+    if answer.in_the_limit:
+        yield line("not certain: this is the limit as `usually` tends to 1", "note", indent)
+    if answer.conflict:
+        yield line(f"conflict {probability_text(answer.conflict)}", "note", indent)
+    if answer.message:
+        yield from paragraph(
+            f"partial: {answer.message}" if answer.status == PARTIAL else answer.message, indent=indent
+        )
+
+
+_exact_text = lru_cache(maxsize=256)(exact_text)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from kb.analysis.kinds import DEFINED, Kinds
 from kb.analysis.patterns import PatternIndex
@@ -16,30 +15,13 @@ from kb.language.printer import show
 from kb.language.syntax import TRUE, Atom, Clause, Evidence, Formula, Query, Var, atoms, substitute, variables
 from kb.store.base import Change
 from kb.store.impact import touched
-from reasoner.answer import Answer
 from reasoner.api import Reasoner
 from reasoner.outcome import PARTIAL
+from reasoner.results.answer import Answer
+from reasoner.results.shifts import Shift, Shifts
 
 PROMPTLY = 1.0  # seconds for the answers on each side of the change
 MOST_RECOMPUTED = 2000
-
-
-class Shift(NamedTuple):
-    """`before` is None for what could not be asked before. `asked` is false for a mere neighbour of the change."""
-
-    formula: Formula
-    before: Answer | None
-    after: Answer
-    asked: bool
-
-
-@dataclass
-class Shifts:
-    """`left` answers were touched but not recomputed. Unless `counted`, time ran out before all were found."""
-
-    changed: list[Shift] = field(default_factory=list)
-    left: int = 0
-    counted: bool = True
 
 
 class Tracker:

@@ -1,0 +1,100 @@
+"""Why an answer is what it is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from reasoner.results.answer import Answer, Citation, abridged, remarks, row
+from reasoner.results.intervals import probability_text
+from reasoner.results.lines import Line, Result, line, listing, paragraph
+
+MOST_WORLDS, MOST_NAMED = 12, 20
+
+
+class World(NamedTuple):
+    """`true` lists the atoms that hold; all others are false."""
+
+    probability: Fraction
+    true: tuple[str, ...]
+    evidence: bool
+    query: bool
+
+
+class Overridden(NamedTuple):
+    statement: Citation
+    by: list[Citation]
+    tied: bool  # another best set keeps it
+
+
+@dataclass
+class Explanation(Result):
+    """`behind` and `witnesses` are keyed by `lower` and `upper`. `minimal` is false if time ran out."""
+
+    answer: Answer
+    because: list[Citation] = field(default_factory=list)
+    minimal: bool = False
+    behind: dict[str, list[Citation]] = field(default_factory=dict)
+    witnesses: dict[str, list[World]] = field(default_factory=dict)
+    evidence: list[str] = field(default_factory=list)
+    set_aside: list[str] = field(default_factory=list)  # at most MOST_NAMED, and one more if there are more
+    inherited: list[Citation] = field(default_factory=list)
+    overridden: list[Overridden] = field(default_factory=list)
+    sources: list[Citation] = field(default_factory=list)
+    masses: list[tuple[Fraction, str]] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        because = [citation._asdict() for citation in self.because]
+        return self.answer.as_json() | {"because": because} | ({} if self.minimal else {"because_minimal": False})
+
+    def lines(self) -> Iterator[Line]:
+        yield from row(self.answer.query, self.answer)
+        yield from remarks(self.answer)
+        yield from self.details()
+
+    def details(self) -> Iterator[Line]:
+        because, behind = self.because, self.behind
+        if behind and behind.get("lower") != behind.get("upper"):
+            for side, citations in behind.items():
+                yield from listing(f"the {side} bound rests on", citations)
+                if not citations:
+                    yield line(f"the {side} bound needs no statement", "heading", 2)
+            weighed = {citation for citations in behind.values() for citation in citations}
+            yield from listing("with", [citation for citation in because if citation not in weighed])
+        elif because:
+            yield from listing("because", because)
+        elif self.minimal:
+            yield line("no statement is needed for this answer", "heading", 2)
+        if not self.minimal:
+            yield line("this list suffices, but was not made as short as it can be", "note", 2)
+        for heading, evidence in (
+            ("evidence used", self.evidence),
+            ("set aside as unrelated", self.set_aside),
+        ):
+            if evidence:
+                yield from paragraph(
+                    f"{heading}: {', '.join(evidence[:MOST_NAMED])}{', ...' * (len(evidence) > MOST_NAMED)}", ""
+                )
+        yield from listing("inherited", self.inherited)
+        for statement, rivals, tied in self.overridden:
+            yield from listing("kept by some best sets but not all" if tied else "overridden", [statement])
+            yield from listing("in conflict with" if tied else "by", rivals or ["the evidence"], indent=4)
+        yield from listing("sources", self.sources)
+        masses = [f"{probability_text(mass):<11} {focus}" for mass, focus in self.masses]
+        yield from listing("combined masses (each world is named by its true atoms)", masses)
+        point = self.answer.lower == self.answer.upper
+        for side, worlds in list(self.witnesses.items())[: 2 - point]:
+            yield from _witness_lines("this value" if point else f"the {side} bound", worlds)
+
+
+def _witness_lines(what: str, worlds: list[World]) -> Iterator[Line]:
+    if len(worlds) > MOST_WORLDS:
+        yield line(f"{what} is attained by a distribution over {len(worlds):,} worlds", "heading", 2)
+        return
+    rows = []
+    for probability, true, evidence, query in worlds:
+        role = "query true" if evidence and query else "query false" if evidence else "ruled out"
+        rows.append(
+            f"{probability_text(probability):<11} {role:<12} {abridged(', '.join(true), 120) or 'no atom is true'}"
+        )
+    yield from listing(f"{what} is attained by these worlds", rows)

@@ -1,1 +1,0 @@
-"""Output for people. Everything here makes lines of styled text, and prints nothing."""
