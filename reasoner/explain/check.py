@@ -1,7 +1,5 @@
 """Checking a whole knowledge base: its conflicts with ways to mend them, and its likely mistakes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """One query in every mode, with its prior and the reason for a disagreement."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 

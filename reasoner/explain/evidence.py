@@ -1,7 +1,5 @@
 """Which evidence blurs an answer, and which observation would sharpen it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction

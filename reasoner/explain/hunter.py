@@ -3,8 +3,6 @@
 Daniel Hunter, "Dempster-Shafer vs. Probabilistic Logic": the two agree when all five conditions hold.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce

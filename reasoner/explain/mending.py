@@ -1,7 +1,5 @@
 """The smallest change to one weight that ends a conflict."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """The fewest statements that give an answer, with kinds, sorts and the evidence held fixed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -20,9 +18,9 @@ from kb.grounding.snapshot import Snapshot
 from kb.language.syntax import Atom, Clause, Op, Predicate, atoms, conjunction, is_op
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry import Inquiry
+from reasoner.linear.bounds import entailment
 from reasoner.minimal import shrink
 from reasoner.modes import MODES
-from reasoner.modes.bounds.tight import entailment
 from reasoner.outcome import APPROXIMATE, EXACT, INCONSISTENT, PARTIAL, Outcome
 
 Sides = Sequence[str]

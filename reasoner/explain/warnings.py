@@ -1,7 +1,5 @@
 """Statements that are consistent but probably do not say what was meant."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from kb.analysis.kinds import UNCERTAIN
@@ -10,9 +8,9 @@ from kb.ground.problem import Conditional, Problem
 from kb.language.printer import show_predicate
 from kb.language.syntax import Declaration, Group, Predicate, Weighted, atoms, is_op
 from kb.store.base import KnowledgeBase
+from reasoner.linear.bounds import limit_system
 from reasoner.linear.core import feasible, possible
 from reasoner.linear.theory import pose
-from reasoner.modes.bounds.tight import limit_system
 from reasoner.results.answer import Citation
 from reasoner.workspace import Workspace
 

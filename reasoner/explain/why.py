@@ -1,7 +1,5 @@
 """Explaining one answer."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from itertools import islice
 
@@ -39,9 +37,8 @@ def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool = False
             return explanation
         for side in BOTH if MODES[mode].monotone else ():
             explanation.behind[side] = citations(reasons.behind(side))
-        MODES[mode].explain(
-            explanation, grounded, grounded.problem.keeping(reasons.indexes(reasons.weighed)), workspace
-        )
+        needed = grounded.problem.keeping(reasons.indexes(reasons.weighed))
+        MODES[mode].explain(explanation, grounded, needed, workspace)
     return explanation
 
 

@@ -1,7 +1,5 @@
 """From a query to its answers: find its instances, ground each, and solve each distinct Problem once."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -16,8 +14,8 @@ from kb.language.syntax import TRUE, Clause, Formula, Row, Var, is_op, substitut
 from kb.stages import stage
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry.blame import blamed, message
+from reasoner.linear.bounds import entailment
 from reasoner.modes import MODES
-from reasoner.modes.bounds.tight import entailment
 from reasoner.outcome import APPROXIMATE, EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_time
 from reasoner.results.answer import Answer
 from reasoner.workspace import Recent, Workspace
@@ -139,8 +137,6 @@ class Inquiry:
 
 def as_answer(query: str, mode: str, outcome: Outcome, said: str = "", line: int | None = None) -> Answer:
     conflict = outcome.conflict or ZERO if MODES[mode].combines and outcome.status == EXACT else None
-    numbers, estimated = (
-        (outcome.lower, outcome.upper, conflict),
-        outcome.status == APPROXIMATE and MODES[mode].estimates,
-    )
+    numbers = outcome.lower, outcome.upper, conflict
+    estimated = MODES[mode].estimates and outcome.status == APPROXIMATE
     return Answer(query, mode, outcome.status, *numbers, said or outcome.note, outcome.in_the_limit, line, estimated)

@@ -1,7 +1,5 @@
 """The message of an answer that has no numbers: which statements and evidence are at fault."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace

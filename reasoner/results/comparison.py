@@ -28,6 +28,5 @@ class Comparison(Result):
         if self.hunter and not failing:
             yield line("All the conditions of Hunter's theorem hold.", "note", 2)
         elif failing and differ:
-            yield from paragraph(
-                "\n".join(["ds and bounds differ. These conditions of Hunter's theorem fail:", *failing])
-            )
+            heading = "ds and bounds differ. These conditions of Hunter's theorem fail:"
+            yield from paragraph("\n".join([heading, *failing]))

@@ -1,7 +1,5 @@
 """Intervals for people: rounded outward, and drawn on a scale from 0 to 1."""
 
-from __future__ import annotations
-
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Lines as lists of (style, text). The style is never part of the text, so no text can act as markup."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 

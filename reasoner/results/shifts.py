@@ -1,7 +1,5 @@
 """The report after a change: old interval, new interval, and what was retracted or concluded."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """The shell. `session` does the work; `terminal` and `piped` only read input and show output."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What the shell does with one entry. A command's docstring is its help."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Callable

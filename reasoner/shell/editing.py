@@ -1,7 +1,5 @@
 """Help while typing: completion, highlighting and history."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Listings of what is in a knowledge base."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 

@@ -1,7 +1,5 @@
 """The shell on input that is no terminal: the same commands, with plain text out."""
 
-from __future__ import annotations
-
 import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence

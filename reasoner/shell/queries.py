@@ -1,7 +1,5 @@
 """What is shown for a query: its answers, and ways out of one that says nothing. `run` shows the same."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fractions import Fraction
 from time import monotonic

@@ -1,7 +1,5 @@
 """Deciding when typed input is ready to run."""
 
-from __future__ import annotations
-
 import re
 
 from kb.errors import TYPED, InputError, Source, Unfinished

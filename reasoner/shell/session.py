@@ -1,7 +1,5 @@
 """The state of a shell, and what it does with a query or a change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 

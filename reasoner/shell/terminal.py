@@ -1,7 +1,5 @@
 """The shell on a terminal. Work runs on a second thread, so that this one can show progress and take Ctrl-C."""
 
-from __future__ import annotations
-
 import os
 import signal
 from collections import deque

@@ -1,7 +1,5 @@
 """What a change to the knowledge base does to the answers that the user cares about."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress

@@ -7,9 +7,9 @@ from kb.ground.circuit import image
 from kb.ground.problem import Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show
+from reasoner.linear.bounds import limit_system
 from reasoner.linear.core import least
 from reasoner.linear.theory import pose
-from reasoner.modes.bounds.tight import limit_system
 from reasoner.results.explanation import Explanation, World
 from reasoner.workspace import Workspace
 
