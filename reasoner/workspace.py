@@ -41,6 +41,7 @@ class Workspace:
         self.deadline, self.solver, self.method = deadline or Deadline(), solver, method
         self.theories, self.models = Recent(200_000), Recent(200_000)
         self.sat_solvers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+        self.reducers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()  # by system
         self._z3: z3.Context | None = None
 
     @property

@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary, proxy
 
 import z3
 
-from kb.graphs import reachable
 from kb.ground.circuit import Circuit
 from kb.numbers import ratio_text
 from reasoner.lp.smt import decide
@@ -133,13 +132,12 @@ def cheapest(circuit: Circuit, certain: Sequence[int], costs: Mapping[int, int],
 def _definitions(circuit: Circuit, literals: Iterable[int], defined: set[int]) -> tuple[str, list[int]]:
     """A script for the nodes not yet `defined`, which they join, and the atoms among them."""
     nodes = circuit.nodes
-    needed = reachable(map(abs, literals), lambda node: () if node in defined else map(abs, nodes[node] or ()))
-    script, new = [], sorted(set(needed) - defined)
+    script, new = [], circuit.cone(literals, beyond=defined)
     for node in new:
         script.append(f"(declare-const n{node} Bool)")
         if (inputs := nodes[node]) is not None:
             script.append(f"(assert (= n{node} (and true {' '.join(map(_name, inputs))})))")
-    defined.update(needed)
+    defined.update(new)
     return "".join(script), [node for node in new if nodes[node] is None]
 
 

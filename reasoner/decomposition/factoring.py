@@ -11,11 +11,10 @@ from collections.abc import Iterable, Sequence
 from math import prod
 
 from kb.deadline import Deadline
-from kb.graphs import reachable
 from kb.ground.circuit import Circuit
+from reasoner.boolean.certain import ExactlyOne, lowered
 from reasoner.decomposition.tables import Table
 from reasoner.decomposition.triangulation import Cliques
-from reasoner.linear.system import ExactlyOne
 
 INLINE_VARIABLES = 4
 SMALL_GROUP = 32
@@ -37,10 +36,11 @@ class Factoring:
         single: bool = False,
     ) -> None:
         self.circuit = circuit.fork()
-        self.groups: dict[int, tuple[int, ...]] = {}
+        groups, literals = lowered(self.circuit, certain, whole_up_to)
+        self.groups, self.certain = {group[0]: group for group in groups}, self.circuit.conjuncts(literals)
         self.ties: dict[int, frozenset[int]] = {}  # for a gate that is a variable: itself and its inputs' variables
-        self._leaves: dict[int, frozenset[int]] = {}  # the variables that a node is evaluated from
-        self.certain = self._lower(certain, whole_up_to)
+        # The variables that each node is evaluated from.
+        self._leaves = {atom: frozenset(group[:1]) for group in groups for atom in group}
         self.sizes = {variable: len(members) for variable, members in self.groups.items()}
         cone = self.circuit.cone([*self.certain, *(event for scope in scopes for event in scope)])
         atoms = {*self.groups, *(min(self._leaves.get(n, [n])) for n in cone if self.circuit.nodes[n] is None)}
@@ -84,25 +84,11 @@ class Factoring:
 
     def adopt(self, events: Sequence[int]) -> bool:
         """Take in gates added to `circuit` since. False if they have new atoms."""
-        nodes = self.circuit.nodes
-        new = reachable(map(abs, events), lambda node: () if node in self._leaves else map(abs, nodes[node] or ()))
-        for node in sorted(node for node in new if node not in self._leaves):
-            if (inputs := nodes[node]) is None:
+        for node in self.circuit.cone(events, beyond=self._leaves):
+            if (inputs := self.circuit.nodes[node]) is None:
                 return False
             self._leaves[node] = self.variables(inputs)
         return True
-
-    def _lower(self, certain: Iterable[ExactlyOne], whole_up_to: int) -> list[int]:
-        """Make variables of the groups that allow it. Returns the literals that say the rest."""
-        nodes, literals = self.circuit.nodes, []
-        for (events,) in certain:
-            fresh = {event for event in events if event > 0 and nodes[event] is None and event not in self._leaves}
-            if 1 < len(events) == len(fresh) <= whole_up_to:
-                self.groups[events[0]] = events
-                self._leaves.update(dict.fromkeys(events, frozenset(events[:1])))
-            else:
-                literals += self.circuit.exactly_one(events)
-        return self.circuit.conjuncts(literals)
 
     def _place(self, node: int, most: int) -> bool:
         """Decide what a node is evaluated from. False for a gate with too many inputs even as variables."""
@@ -121,15 +107,14 @@ class Factoring:
 
     def _chain(self, gate: int, tour: dict[int, int]) -> None:
         """Compute a wide conjunction one variable at a time, in the order of a walk round the tree."""
-        nodes = self.circuit.nodes
         by_variable: dict[int, list[int]] = {}
-        for literal in nodes[gate] or ():
+        for literal in self.circuit.nodes[gate] or ():
             by_variable.setdefault(min(self._leaves[abs(literal)], default=0), []).append(literal)
         inputs: list[int] = []
         for at, variable in enumerate(sorted(by_variable, key=lambda each: tour.get(each, 0)), 1):
             inputs += by_variable[variable]
             if at > 1:
                 link = gate if at == len(by_variable) else self.circuit.atom()
-                nodes[link] = tuple(inputs)
+                self.circuit.redefine(link, tuple(inputs))
                 self._leaves[link], self.ties[link] = frozenset([link]), self.variables(inputs) | {link}
                 inputs = [link]

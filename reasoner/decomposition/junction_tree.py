@@ -6,15 +6,22 @@ Tables that agree on their separators always extend to a joint distribution, so 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from kb.deadline import Deadline
 from kb.ground.circuit import Circuit
+from reasoner.boolean.certain import ExactlyOne
 from reasoner.decomposition.factoring import SMALL_GROUP, Factoring
 from reasoner.decomposition.tables import Table
 from reasoner.decomposition.triangulation import TooWide
-from reasoner.linear.system import ExactlyOne
 
 PRUNABLE, MOST_BEFORE_PRUNING = 128, 1 << 22  # gates and strict statements can rule out most cells
+
+
+class Message(NamedTuple):
+    source: int
+    target: int
+    separator: tuple[int, ...]
 
 
 def junction_tree(
@@ -92,12 +99,20 @@ class JunctionTree:
             table = self.tables[self.home([literal])]
             table.allowed = table.mask(literal)
 
+    def messages(self, root: int = 0) -> list[Message]:
+        """The collect pass of Shenoy-Shafer propagation: each table sends towards `root` after all that send to it."""
+        inward, outward, ancestor = [], [], root
+        for at, table in reversed(list(enumerate(self.tables))[1:]):
+            if at == ancestor:
+                outward.append(Message(ancestor := table.parent or 0, at, table.separator))
+            else:
+                inward.append(Message(at, table.parent or 0, table.separator))
+        return inward + outward[::-1]
+
     def prune(self, deadline: Deadline) -> None:
         """Disallow the cells that belong to no allowed world."""
-        pairs = [
-            (table, self.tables[table.parent], table.separator) for table in self.tables if table.parent is not None
-        ]
-        for source, target, separator in pairs[::-1] + [(parent, child, shared) for child, parent, shared in pairs]:
+        collect = [(self.tables[source], self.tables[target], shared) for source, target, shared in self.messages()]
+        for source, target, separator in collect + [(parent, child, shared) for child, parent, shared in collect[::-1]]:
             if source.allowed != source.everywhere:
                 deadline.check()
                 target.restrict(separator, source.keys(separator))

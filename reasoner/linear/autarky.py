@@ -1,4 +1,4 @@
-"""Leaving out the constraints that cannot matter.
+"""Leaving out the constraints that cannot matter, by autarkies.
 
 Suppose that fixing some atoms, none of them in the query, satisfies every constraint that they occur
 in, whatever the other atoms are. Then any solution of the rest extends to all, with the same value.
@@ -18,14 +18,14 @@ from reasoner.workspace import Recent
 
 class Reducer:
     def __init__(self, system: System) -> None:
-        self._system = system
+        self._circuit, self._constraints = system.circuit, system.constraints
         self._falsifying = _Autarky(system.circuit, dict(enumerate(system.constraints)), value=False)
         self._verifying = Recent(4)
         self.compacted = Recent(4)
 
     def reduce(self, events: Iterable[int]) -> tuple[tuple[int, ...], list[int]]:
         """The indexes of the constraints to keep, and the atoms to make true. Other dropped atoms are false."""
-        circuit, constraints = self._system.circuit, self._system.constraints
+        circuit, constraints = self._circuit, self._constraints
         protected = circuit.atoms(events)
         kept, free = self._falsifying.keep(protected)
         second = self._verifying.get(kept, lambda: _Autarky(circuit, {at: constraints[at] for at in kept}, value=True))

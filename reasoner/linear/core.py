@@ -11,13 +11,16 @@ for a few atoms is one table of all worlds, and by column generation when they a
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING
 
 from kb.ground.circuit import TRUE, Circuit, Nodes, image
+from kb.stages import stage
 from reasoner.decomposition.junction_tree import junction_tree
 from reasoner.decomposition.triangulation import TooWide
+from reasoner.linear.autarky import Reducer
 from reasoner.linear.local_polytope import TreeProgram
 from reasoner.linear.system import Distribution, Optimum, System
 from reasoner.workspace import Recent, Workspace
@@ -31,8 +34,9 @@ def least(system: System, target: int, given: int, workspace: Workspace) -> Opti
     workspace.deadline.check()
     if not system.rows and workspace.method is None:
         return _by_satisfiability(system, target, given, workspace)
-    kept, true_atoms = system.reducer.reduce([target, given])
-    model, images = system.reducer.compacted.get(kept, lambda: _compact(system, kept, workspace))
+    reducer = workspace.reducers.get(system) or workspace.reducers.setdefault(system, Reducer(system))
+    kept, true_atoms = reducer.reduce([target, given])
+    model, images = reducer.compacted.get(kept, lambda: _compact(system, kept, workspace))
     circuit, images = model.system.circuit.fork(), dict(images)
     inner = model.least(circuit, *system.circuit.copy_into(circuit, [target, given], images))
 
@@ -42,7 +46,7 @@ def least(system: System, target: int, given: int, workspace: Workspace) -> Opti
         return Distribution(found.weights, masks | dict.fromkeys(true_atoms, found.everywhere))
 
     witness, glimpse = (partial(renamed, build) for build in (inner.witness, inner.glimpse or inner.witness))
-    return Optimum(inner.value, frozenset(kept[index] for index in inner.support), witness, glimpse)
+    return replace(inner.among(kept), witness=witness, glimpse=glimpse)
 
 
 def feasible(system: System, event: int, workspace: Workspace) -> Optimum:
@@ -94,7 +98,7 @@ def _by_satisfiability(system: System, target: int, given: int, workspace: Works
         value, core = Fraction(1), sat.core()
         if -target in core and (world := sat.solve([*certain, given])) is None:
             core = sat.core()
-    support = frozenset(certain[literal] for literal in core if literal in certain)
+    support = {certain[literal]: 0 for literal in core if literal in certain}
     witness = Distribution([Fraction(1)], dict.fromkeys(world or (), 1))
     return Optimum(None if world is None else value, support, lambda: witness)
 
@@ -149,7 +153,8 @@ class _Model:
         from reasoner.linear.columns.generation import ColumnGeneration
 
         self._columns = self._columns or ColumnGeneration(self.system, workspace, least)
-        return self._columns.minimise(circuit, circuit.both(target, given), given)
+        with stage("column generation", rows=len(system.rows)):
+            return self._columns.minimise(circuit, circuit.both(target, given), given)
 
     def _on_known_tree(self, program: TreeProgram, circuit: Circuit, goal: tuple[int, int]) -> Optimum | None:
         shared, tree, known = len(self.system.circuit.nodes), program.tree, self._tree_nodes

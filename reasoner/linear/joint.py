@@ -17,7 +17,7 @@ Weights = dict[int, Fraction]  # by the rank of a cell among the allowed ones
 Cells = list[tuple[int, Fraction]]
 
 
-def glue(tree: JunctionTree, marginals: Callable[[], list[Weights]], deadline: Deadline) -> Distribution:
+def joint_distribution(tree: JunctionTree, marginals: Callable[[], list[Weights]], deadline: Deadline) -> Distribution:
     """Few worlds with just these marginals: one is split only where the next table forces it."""
     weights = marginals()
     worlds = [(weight, [rank]) for rank, weight in weights[0].items()]

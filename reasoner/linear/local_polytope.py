@@ -1,4 +1,4 @@
-"""The linear program of a junction tree: a column for each allowed cell of each table.
+"""Nilsson's program over the local polytope of a junction tree: a column for each allowed cell of each table.
 
 On a long tree the answer usually rests on the tables near the query. Those alone give an outer bound.
 Pinning their boundary to one known solution of the whole gives an inner bound. When the two meet, the
@@ -15,10 +15,13 @@ from itertools import accumulate
 
 from kb.graphs import reachable
 from kb.numbers import Number, total
+from kb.stages import stage
 from reasoner.decomposition.junction_tree import JunctionTree
-from reasoner.linear.joint import Weights, glue, sample
+from reasoner.linear.joint import Weights, joint_distribution, sample
 from reasoner.linear.system import Optimum, System
-from reasoner.lp.program import LinearProgram, Solution, ratio, solve
+from reasoner.lp.program import LinearProgram, Solution, ratio
+from reasoner.lp.solvers import solve
+from reasoner.outcome import ZERO
 from reasoner.workspace import Workspace
 
 WINDOWS_FROM = 3000  # columns
@@ -46,14 +49,18 @@ class TreeProgram:
             columns = partial(self._columns, home, starts[home])
             program.cost.update(dict.fromkeys(sorted(set(columns(target)) & set(columns(given))), 1))
             program.normalise(dict.fromkeys(columns(given), 1))
-            outer = solve(program, self._workspace)
-            support = frozenset([*(origins[at] for at in outer.dual if at in origins), *self._system.certain])
+            with stage("junction-tree program", tables=len(window), columns=program.width, rows=len(program.rows)):
+                outer = solve(program, self._workspace)
+            multipliers = {origins[at]: price for at, price in outer.dual.items() if at in origins}
             settled = len(window) == len(nearest) or ratio(outer.value) is None
             inner = outer if settled else self._pinned(program, starts) if self.interior else None
             if inner and inner.value == outer.value:
                 marginals = partial(self._marginals, inner, home, starts)
-                builders = (partial(build, self.tree, marginals, self._workspace.deadline) for build in (glue, sample))
-                return Optimum(ratio(outer.value), support, *builders)
+                builders = (
+                    partial(build, self.tree, marginals, self._workspace.deadline)
+                    for build in (joint_distribution, sample)
+                )
+                return Optimum(ratio(outer.value), multipliers | dict.fromkeys(self._system.certain, ZERO), *builders)
         raise AssertionError("the last window is the whole tree")
 
     def _windows(self, nearest: list[int], *goal: int) -> Iterator[list[int]]:

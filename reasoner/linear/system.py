@@ -1,4 +1,4 @@
-"""What the linear core is asked, and what it answers.
+"""Nilsson's program: what the linear core is asked, and what it answers.
 
 Each world has a weight y >= 0, and y(event) is the sum over the worlds of the event. The weights need
 not add up to 1: every constraint is homogeneous, so any multiple of a solution is one too.
@@ -7,17 +7,16 @@ not add up to 1: every constraint is homogeneous, so any multiple of a solution 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kb.ground.circuit import FALSE, Circuit
 from kb.numbers import Number, common_scale, total
 from reasoner.boolean.bits import set_bits
-
-if TYPE_CHECKING:
-    from reasoner.linear.autarky import Reducer
+from reasoner.boolean.certain import ExactlyOne as ExactlyOne
+from reasoner.boolean.certain import always as always
 
 RARE = 1000  # odds
 
@@ -35,17 +34,7 @@ class Row(NamedTuple):
         return [event for event, weight in zip(self.events, self.coefficients, strict=True) if self.equal or weight < 0]
 
 
-class ExactlyOne(NamedTuple):
-    """Only the worlds where just one of the events holds have weight. With one event, that event is certain."""
-
-    events: tuple[int, ...]
-
-
 Constraint = Row | ExactlyOne
-
-
-def always(event: int) -> ExactlyOne:
-    return ExactlyOne((event,))
 
 
 def row(terms: Iterable[tuple[int, Number]], equal: bool = False) -> Row:
@@ -89,15 +78,9 @@ class System:
 
     @cached_property
     def mostly_rare(self) -> bool:
-        """Whether most rows are about probabilities too near 0 or 1 for a crowd of worlds to show."""
+        """Whether most rows are about probabilities too near 0 or 1 for a sample of worlds to show."""
         sizes = [[abs(each) for each in row.coefficients] or [0] for row in self.rows.values()]
         return 2 * sum(RARE * min(each) < max(each) for each in sizes) > len(sizes)
-
-    @cached_property
-    def reducer(self) -> Reducer:
-        from reasoner.linear.autarky import Reducer
-
-        return Reducer(self)
 
 
 class Distribution:
@@ -119,12 +102,21 @@ class Distribution:
 class Optimum:
     """`value` is None if no solution gives the condition any weight.
 
-    `support` has the indexes of constraints that alone prove the value: the rows among them are those
-    whose multipliers are not 0. `witness` builds a solution that attains the value. `glimpse` builds
+    `multipliers` has, by index, constraints that alone prove the value, with 0 for those that are not rows:
+    in every allowed world, [target and given] - value * [given] is at least the sum of multiplier * row.
+    (With no value, take it as 2.) `witness` builds a solution that attains the value. `glimpse` builds
     some of the worlds of such a solution, without their weights, where that is much quicker.
     """
 
     value: Fraction | None
-    support: frozenset[int]
+    multipliers: Mapping[int, Number]
     witness: Callable[[], Distribution]
     glimpse: Callable[[], Distribution] | None = None
+
+    @property
+    def support(self) -> frozenset[int]:
+        return frozenset(self.multipliers)
+
+    def among(self, indexes: Sequence[int]) -> Optimum:
+        """In the numbering of a larger system, where the constraints have these indexes."""
+        return replace(self, multipliers={indexes[at]: value for at, value in self.multipliers.items()})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from kb.ground.circuit import FALSE, TRUE, Circuit, Nodes
 from kb.ground.problem import Conditional, Independent, Mass, OneOf, Problem, is_default, is_strict, literals_of
@@ -14,6 +14,9 @@ from kb.numbers import Number, total
 from reasoner.linear.core import feasible
 from reasoner.linear.system import Constraint, ExactlyOne, System, always, between
 from reasoner.workspace import Workspace
+
+if TYPE_CHECKING:
+    from typing_extensions import assert_never
 
 Result = TypeVar("Result")
 
@@ -29,6 +32,7 @@ class Question(NamedTuple):
 
 def pose(problem: Problem, workspace: Workspace) -> Question:
     """Problems that differ only in their query and evidence share one theory, and so its solved parts."""
+    assert not problem.mechanisms, "choices are not linear"
     last = max(map(abs, chain.from_iterable(map(literals_of, problem.constraints))), default=TRUE)
     key = problem.nodes[: last + 1], problem.constraints
     theory = workspace.theories.get(key, lambda: Theory(*key, workspace), last + 50)
@@ -62,15 +66,23 @@ class Theory:
     def __init__(self, nodes: Nodes, statements: Sequence[Statement], workspace: Workspace) -> None:
         self.circuit, self.statements = Circuit(nodes), statements
         self.defaults = [index for index, statement in enumerate(statements) if is_default(statement)]
-        self.independent = [index for index, statement in enumerate(statements) if type(statement) is Independent]
+        self.independent: list[int] = []
         self.overlapping: list[int] = []  # mass functions that needed a selector
         self._spare: list[int] = []
         self._analyses: dict[Any, Any] = {}
-        self.lowered = [self._lower(statement) for statement in statements]
         self.strict = [index for index, statement in enumerate(statements) if is_strict(statement)]
-        for index, statement in enumerate(statements):
-            if type(statement) is Mass:
+        self.lowered: list[list[Constraint]] = [[] for _ in statements]
+        for index, statement in sorted(enumerate(statements), key=lambda each: type(each[1]) is Mass):
+            if isinstance(statement, Conditional):
+                self.lowered[index] = between(self.circuit, *statement[:4])
+            elif isinstance(statement, OneOf):
+                self.lowered[index] = [ExactlyOne(statement.members)]
+            elif isinstance(statement, Mass):  # last, since it reads the strict statements
                 self.lowered[index] = self._lower_mass(index, statement, workspace)
+            elif isinstance(statement, Independent):
+                self.independent.append(index)
+            elif TYPE_CHECKING:
+                assert_never(statement)
         self.system, self.owners = self.select(range(len(statements)))
 
     def select(self, statements: Iterable[int]) -> tuple[System, list[int]]:
@@ -98,11 +110,6 @@ class Theory:
         while len(self._spare) <= number:
             self._spare.append(self.circuit.atom())
         return self._spare[number]
-
-    def _lower(self, statement: Statement) -> list[Constraint]:
-        if isinstance(statement, Conditional):
-            return between(self.circuit, *statement[:4])
-        return [ExactlyOne(statement.members)] if isinstance(statement, OneOf) else []
 
     def _lower_mass(self, index: int, mass: Mass, workspace: Workspace) -> list[Constraint]:
         """P(A | S) >= Bel(A) for every A just when each mass can be spent on worlds of its own focal set."""

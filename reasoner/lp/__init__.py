@@ -1,1 +1,1 @@
-"""Exact linear programming: floating point proposes, and rationals prove. Start at `program`."""
+"""Exact linear programming: floating point proposes, and rationals prove. Start at `solvers`."""

@@ -10,8 +10,8 @@ import scipy.sparse
 from scipy.sparse.linalg import splu
 
 from kb.deadline import Deadline
-from reasoner.linear.columns.rounding import corrected, on_grid
-from reasoner.lp.floats import Array, float_rows
+from reasoner.lp.floats import Array, float_rows, on_grid
+from reasoner.lp.gaussian import corrected
 from reasoner.lp.interior_point import Point, step
 from reasoner.lp.program import LinearProgram
 

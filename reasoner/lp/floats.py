@@ -55,3 +55,8 @@ def shifted(number: Any, shift: int, cap: int = 1000) -> float:
     if numerator and magnitude(number) - shift > cap:
         return 2.0**cap if numerator > 0 else -(2.0**cap)
     return numerator / (denominator << shift) if shift >= 0 else (numerator << -shift) / denominator
+
+
+def on_grid(x: Array) -> Array:
+    """Integers in nearly the same proportions, whose sum fits in 64 bits."""
+    return (x * (2.0**61 / x.sum())).astype(np.int64)

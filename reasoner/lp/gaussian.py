@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import reduce
 from itertools import repeat
 from typing import Any
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz
 
 from kb.deadline import Deadline
 from kb.numbers import Number
@@ -91,6 +92,18 @@ def solve_equations(equations: Iterable[Equation], deadline: Deadline) -> dict[i
         if rest := sides[index] - sum([c * values[each] for each, c in rows[index].items() if each in values]):
             values[unknown] = rest / pivot
     return values
+
+
+def corrected(point: Sequence[int], errors: Iterable[Equation], deadline: Deadline) -> list[int] | None:
+    """A multiple of the point after a move that solves these equations, if it stays positive."""
+    moves = solve_equations(errors, deadline)
+    if moves is None:
+        return None
+    scale = int(reduce(fmpz.lcm, {move.denominator for move in moves.values()}, fmpz(1)))
+    values = [value * scale for value in point]
+    for column, move in moves.items():
+        values[column] += int(move.numerator) * (scale // int(move.denominator))
+    return values if min(values) > 0 else None
 
 
 def _solve_dense(equations: list[Equation]) -> dict[int, Rational] | None:

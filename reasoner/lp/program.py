@@ -1,4 +1,4 @@
-"""An explicit linear program, and the choice of who solves it."""
+"""An explicit linear program, and the proof of its optimum by duality."""
 
 from __future__ import annotations
 
@@ -8,12 +8,9 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from kb.numbers import Number
-from reasoner.workspace import Workspace
 
 Vector = Mapping[int, Number]
 
-# z3's `Optimize` beats loading HiGHS up to about this many coefficients.
-Z3_COEFFICIENTS = 120
 # A ratio is at most 1, so an optimum above 1 can only come from giving up on the condition.
 COST_OF_GIVING_UP = 2
 
@@ -53,7 +50,7 @@ class LinearProgram:
         return index
 
     def normalise(self, given: dict[int, Number]) -> int:
-        """Add y(given) = 1, with a costly way out that keeps the program feasible."""
+        """Add y(given) = 1 (Charnes-Cooper), with a costly way out that keeps the program feasible."""
         return self.add_row({**given, self.add_column(COST_OF_GIVING_UP): 1}, True, 1)
 
     def proved(self, primal: dict[int, Fraction], dual: dict[int, Fraction]) -> Solution:
@@ -72,17 +69,6 @@ class LinearProgram:
 
 def dot(terms: Mapping[int, Any], values: Mapping[int, Any]) -> Any:
     return sum([coefficient * values[at] for at, coefficient in terms.items() if at in values])
-
-
-def solve(program: LinearProgram, workspace: Workspace) -> Solution:
-    small = len(program.rows) < Z3_COEFFICIENTS and sum(map(len, program.rows)) <= Z3_COEFFICIENTS
-    if workspace.solver == "z3" or (small and workspace.solver == "auto"):
-        from reasoner.lp import smt
-
-        return smt.solve(program, workspace)
-    from reasoner.lp.highs import Highs
-
-    return Highs(program, workspace.deadline).solve()
 
 
 def ratio(value: Fraction) -> Fraction | None:

@@ -1,4 +1,4 @@
-"""Making a deep event true in one leap, where no run of single flips would: a whole cut set, or a whole path."""
+"""Justifying a deep event by backtracing, as in test generation: a whole cut set or path at once."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from kb.ground.circuit import Circuit
 NOISE = 0.15  # in the choice among inputs, against what the event is worth
 
 
-class Justifier:
+class Backtrace:
     """Costs each literal as if the circuit were a tree, from the `costs` of atoms' literals."""
 
     def __init__(self, circuit: Circuit, cone: Sequence[int], costs: Mapping[int, float], seed: int) -> None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.deadline import Deadline
-from reasoner.linear.columns.reduced_costs import Market
+from reasoner.linear.columns.reduced_costs import Pricer
 from reasoner.lp.floats import Array
 from reasoner.lp.interior_point import Point, step
 from reasoner.lp.program import COST_OF_GIVING_UP
@@ -34,10 +34,10 @@ class Estimate(NamedTuple):
     binding: Array
 
 
-def follow_path(market: Market, worlds: Array, outer: float, deadline: Deadline) -> Estimate | None:
+def follow_path(pricer: Pricer, worlds: Array, outer: float, deadline: Deadline) -> Estimate | None:
     """The optimum in floating point, or None if that fails. Reaching `outer`, a proved bound, ends the search."""
     with suppress(np.linalg.LinAlgError, FloatingPointError), np.errstate(all="raise", under="ignore"):
-        path = _Path(market, worlds)
+        path = _CentralPath(pricer, worlds)
         for _ in range(MOST_ROUNDS):
             deadline.check()
             if path.advance(outer):
@@ -45,38 +45,38 @@ def follow_path(market: Market, worlds: Array, outer: float, deadline: Deadline)
     return None
 
 
-class _Path:
+class _CentralPath:
     """The variables are the worlds' weights, then one that adds to each row, then one that takes from it."""
 
-    def __init__(self, market: Market, worlds: Array) -> None:
-        self._market, self._worlds, self._truth = market, worlds, market.space.truth(worlds)
+    def __init__(self, pricer: Pricer, worlds: Array) -> None:
+        self._pricer, self._worlds, self._truth = pricer, worlds, pricer.space.truth(worlds)
         count = worlds.shape[1]
-        self._start = 1 / max(count / 20, self._truth[market.events[market.normal, 0]].sum())
+        self._start = 1 / max(count / 20, self._truth[pricer.events[pricer.normal, 0]].sum())
         weights = np.full(count, self._start)
         self._rows, self._floor, self._calm = np.zeros(0, int), 0.0, 0
         self._point = Point(weights, np.zeros(0), np.full(count, 1.0 / weights.sum()))
-        self._watch(np.flatnonzero(market.equal | self._endangered(WATCHED_WITHIN)))
+        self._watch(np.flatnonzero(pricer.equal | self._endangered(WATCHED_WITHIN)))
 
     @property
     def _count(self) -> int:
         return self._worlds.shape[1]
 
     def _activity(self) -> Array:
-        return self._market.activity(np.einsum("ij,j", self._truth, self._point.x[: self._count]))[:-1]
+        return self._pricer.activity(np.einsum("ij,j", self._truth, self._point.x[: self._count]))[:-1]
 
     def _endangered(self, within: float) -> Array:
-        unwatched = np.ones(self._market.objective, bool)
+        unwatched = np.ones(self._pricer.objective, bool)
         unwatched[self._rows] = False
         return unwatched & (self._activity() < within * self._point.x[: self._count].sum())
 
     def _watch(self, rows: Array) -> None:
-        market, (x, prices, reduced), height = self._market, self._point, len(self._rows)
-        activity = np.where(market.equal[rows], 0, self._activity()[rows])
+        pricer, (x, prices, reduced), height = self._pricer, self._point, len(self._rows)
+        activity = np.where(pricer.equal[rows], 0, self._activity()[rows])
         gap = max(self._point.gap, -activity.min(initial=0))
         self._rows = np.r_[self._rows, rows]
-        self._rhs = (self._rows == market.normal).astype(float)
+        self._rhs = (self._rows == pricer.normal).astype(float)
         self._up = np.where(self._rhs, COST_OF_GIVING_UP, PENALTY)
-        self._down = np.where(market.equal[self._rows], PENALTY, 0)
+        self._down = np.where(pricer.equal[self._rows], PENALTY, 0)
         at = np.repeat([len(x) - height, len(x)], len(rows))
         x, reduced = (
             np.insert(x, at, np.r_[0 * activity, activity]),
@@ -92,11 +92,11 @@ class _Path:
         centred = np.where(lean > 0, larger, self._start * mean / larger)
         inside = (x > 0) & (x * reduced > mean)
         self._point = Point(np.where(inside, x, centred), prices, np.where(inside, reduced, mean / centred))
-        self._columns = self._market.floats(self._rows, self._truth)
+        self._columns = self._pricer.floats(self._rows, self._truth)
 
     def advance(self, outer: float) -> bool:
         """A few steps, then new rows or worlds if they are needed. True at the optimum."""
-        target = self._truth[self._market.events[self._market.objective, 0]]
+        target = self._truth[self._pricer.events[self._pricer.objective, 0]]
         for _ in range(3):
             # A small cost centres the weights on their start, where the unwatched rows are known to hold.
             cost, pull = np.r_[target, self._up, self._down], max(self._floor, self._point.gap / 30)
@@ -116,11 +116,11 @@ class _Path:
         return not self._price() and settled
 
     def _price(self) -> bool:
-        market, (x, prices, reduced), gap, count = self._market, self._point, self._point.gap, self._count
+        pricer, (x, prices, reduced), gap, count = self._pricer, self._point, self._point.gap, self._count
         weight, height = x[:count].sum(), len(self._rows)
         margin = max(FINAL_GAP, gap / 100) / weight
-        fresh, costs = market.bargains(
-            market.costs(self._rows, prices), self._worlds, x[:count], height // 2 + 50, margin
+        fresh, costs = pricer.improving_columns(
+            pricer.costs(self._rows, prices), self._worlds, x[:count], height // 2 + 50, margin
         )
         if not len(costs):
             return False
@@ -129,7 +129,7 @@ class _Path:
         order = np.argsort(x[:count])[: max(0, count - 3 * height - 1000)]
         kept = np.setdiff1d(np.arange(count), order[np.cumsum(x[order]) < min(gap, 1) * weight / 10])
         self._worlds = np.hstack([self._worlds[:, kept], fresh])
-        self._truth = np.hstack([self._truth[:, kept], market.space.truth(fresh)])
+        self._truth = np.hstack([self._truth[:, kept], pricer.space.truth(fresh)])
         point = Point(np.r_[x[kept], 0 * costs, x[count:]], prices, np.r_[reduced[kept], costs, reduced[count:]])
         self._centre(point, max(self._floor, gap / 2))
         return True
@@ -137,8 +137,8 @@ class _Path:
     def estimate(self) -> Estimate:
         (x, prices, reduced), height = self._point, len(self._rows)
         used = np.flatnonzero((x > reduced)[: self._count])
-        homogeneous = self._rows != self._market.normal
-        tight = self._rows[homogeneous & (self._market.equal[self._rows] | (x < reduced)[-height:])]
+        homogeneous = self._rows != self._pricer.normal
+        tight = self._rows[homogeneous & (self._pricer.equal[self._rows] | (x < reduced)[-height:])]
         binding = self._rows[homogeneous & (abs(prices) > FINAL_GAP**0.6)]
         return Estimate(self._value, self._worlds[:, used], x[used], tight, binding)
 

@@ -13,8 +13,8 @@ from kb.deadline import Deadline
 from kb.graphs import reachable
 from kb.ground.circuit import TRUE, Circuit
 from reasoner.boolean.bits import pack, unpack
-from reasoner.linear.columns.backtrace import Justifier
-from reasoner.linear.system import ExactlyOne
+from reasoner.boolean.certain import ExactlyOne, lowered
+from reasoner.linear.columns.backtrace import Backtrace
 from reasoner.lp.floats import Array
 
 SHALLOW = 3  # layers that single flips cross well
@@ -30,7 +30,7 @@ class Move(NamedTuple):
     required: set[int]
 
 
-class Space:
+class SampleSpace:
     """The worlds that the certain constraints allow, seen through `events`.
 
     A batch is an array of 0 and 1 with a row for each of `atoms` and a column for each world.
@@ -39,16 +39,8 @@ class Space:
     def __init__(self, circuit: Circuit, certain: Collection[ExactlyOne], events: Sequence[int], deadline: Deadline):
         self.circuit, self.events, self._deadline = circuit, events, deadline
         self.random = np.random.default_rng(0)
-        self._groups: list[tuple[int, ...]] = []
-        self._required: list[int] = []
-        grouped: set[int] = set()
-        for (members,) in certain:
-            fresh = {atom for atom in members if atom > 0 and circuit.nodes[atom] is None} - grouped
-            if 1 < len(members) == len(fresh):
-                self._groups.append(members)
-                grouped |= fresh
-            else:
-                self._required += circuit.exactly_one(members)
+        self._groups, self._required = lowered(circuit, certain, np.inf)
+        grouped = {atom for group in self._groups for atom in group}
         self._cone = circuit.cone([*events, *self._required, *grouped])
         self.atoms = [node for node in self._cone if circuit.nodes[node] is None]
         self._rows = {atom: row for row, atom in enumerate(self.atoms)}
@@ -140,7 +132,7 @@ class Space:
             flags &= batch[[self._rows[atom] for atom in group]].sum(0) == 1
         return flags
 
-    def leap(self, batch: Array, costs: Array) -> Array:
+    def justify(self, batch: Array, costs: Array) -> Array:
         """In each world, make one event that is worth something true, if the result is allowed."""
         by_literal: dict[int, float] = defaultdict(float)
         for event, cost in zip(self.events, costs.tolist(), strict=True):
@@ -149,13 +141,13 @@ class Space:
         wanted = [literal for literal, value in worth.items() if value > 0 and abs(literal) != TRUE]
         if not wanted:
             return batch
-        justifier = Justifier(self.circuit, self._cone, by_literal, int(self.random.integers(1 << 30)))
+        backtrace = Backtrace(self.circuit, self._cone, by_literal, int(self.random.integers(1 << 30)))
         # A deep event has many more ways to be true than a shallow one, so it gets more of the tries.
         chances = np.array([worth[literal] * self._depths[abs(literal)] ** 3 for literal in wanted])
         moved = batch.copy()
         picks = self.random.choice(len(wanted), size=(batch.shape[1],), p=chances / chances.sum())
         for world, at in enumerate(picks.tolist()):
-            literals = justifier.literals(wanted[at], worth[wanted[at]])
+            literals = backtrace.literals(wanted[at], worth[wanted[at]])
             moved[[self._rows[abs(each)] for each in literals], world] = [each > 0 for each in literals]
         return np.where(self.allowed(moved), moved, batch)
 

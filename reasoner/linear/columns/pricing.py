@@ -15,10 +15,10 @@ import numpy as np
 
 from kb.ground.circuit import Circuit
 from reasoner.boolean.bits import unpack
+from reasoner.boolean.certain import ExactlyOne, lowered
 from reasoner.decomposition.factoring import Factoring
 from reasoner.decomposition.mini_buckets import FORBIDDEN, Elimination, Factor, by_bucket
 from reasoner.decomposition.triangulation import TooWide
-from reasoner.linear.system import ExactlyOne
 from reasoner.lp.floats import Array
 from reasoner.workspace import Workspace
 
@@ -39,8 +39,7 @@ def cheap_worlds(
     except TooWide:
         from reasoner.boolean.sat import cheapest
 
-        required = [literal for (events,) in certain for literal in circuit.exactly_one(events)]
-        if (world := cheapest(circuit, required, costs, workspace)) is None:
+        if (world := cheapest(circuit, lowered(circuit, certain, 0)[1], costs, workspace)) is None:
             return []
         masks = dict.fromkeys(world, 1)
         return [world] if sum(cost * circuit.evaluate(event, masks, 1) for event, cost in costs.items()) < below else []

@@ -1,4 +1,4 @@
-"""The rows of a system as they look to column generation: what each world adds to them, and which worlds are cheap."""
+"""The columns and reduced costs of worlds in Nilsson's program, and heuristic pricing by simulated annealing."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from kb.deadline import Deadline
 from kb.ground.circuit import Circuit
-from reasoner.linear.columns.local_search import Space
+from reasoner.linear.columns.local_search import SampleSpace
 from reasoner.linear.system import Distribution, Row, System
 from reasoner.lp.floats import Array, row_shift, shifted
 
@@ -19,7 +19,7 @@ MOST_SWEEPS = 4
 HEAT = 0.5  # of the first sweep, against a typical cost
 
 
-class Market:
+class Pricer:
     """The rows in `origins` come first, then `normal`, which is y(given), and `objective`, which is y(target)."""
 
     def __init__(
@@ -37,8 +37,8 @@ class Market:
                 number = numbers.setdefault(event, len(numbers))
                 terms[number] = terms.get(number, 0) + coefficient
             self.terms.append(terms)
-        self.space = Space(circuit, self.certain, list(numbers), deadline)
-        self._sweeps = 1  # of annealing; more while bargains are scarce
+        self.space = SampleSpace(circuit, self.certain, list(numbers), deadline)
+        self._sweeps = 1  # of annealing; more while improving columns are scarce
         self.shifts = [row_shift(terms.values()) for terms in self.terms]
         shape = len(self.terms), max(2, *map(len, self.terms))
         self.events, self.coefficients, self._integers = np.zeros(shape, int), np.zeros(shape), np.zeros(shape, object)
@@ -84,7 +84,9 @@ class Market:
         spent = -prices[:, None] * self.coefficients[rows]
         return np.bincount(self.events[rows].ravel(), spent.ravel(), len(self.space.events))
 
-    def bargains(self, costs: Array, worlds: Array, weights: Array, most: int, margin: float) -> tuple[Array, Array]:
+    def improving_columns(
+        self, costs: Array, worlds: Array, weights: Array, most: int, margin: float
+    ) -> tuple[Array, Array]:
         """Up to `most` distinct worlds that cost less than -margin, and their costs, found near a solution."""
         space, chances = self.space, weights / weights.sum()
         starts = worlds[:, space.random.choice(len(weights), TRIES, p=0.75 * chances + 0.25 / len(weights))]
@@ -94,10 +96,10 @@ class Market:
         sizes = abs(costs[abs(costs) > margin])
         heat = HEAT * space.random.choice(sizes, TRIES) if len(sizes) else 0
         if space.is_deep:
-            starts = np.where(np.arange(TRIES) % 2, starts, leaps := space.leap(starts, guided))
+            starts = np.where(np.arange(TRIES) % 2, starts, justified := space.justify(starts, guided))
         cooling = [heat * COOL ** (sweep / self._sweeps) for sweep in range(self._sweeps)]
         batch = space.descend(starts, guided, [*cooling, margin / 100, margin / 100])
-        batch = np.hstack([leaps, batch]) if space.is_deep else batch
+        batch = np.hstack([justified, batch]) if space.is_deep else batch
         prices = costs @ space.truth(batch)
         distinct = {column.tobytes(): at for at, column in enumerate(np.packbits(batch, axis=0).T.copy())}
         order = sorted((at for at in distinct.values() if prices[at] < -margin), key=prices.__getitem__)[:most]

@@ -2,44 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import reduce
 
 import numpy as np
-from flint import fmpz
 
 from kb.deadline import Deadline
 from reasoner.linear.columns.central_path import Estimate
-from reasoner.linear.columns.reduced_costs import Market
-from reasoner.lp.floats import Array
-from reasoner.lp.gaussian import Equation, solve_equations
+from reasoner.linear.columns.reduced_costs import Pricer
+from reasoner.lp.floats import Array, on_grid
+from reasoner.lp.gaussian import corrected
 
 
-def on_grid(x: Array) -> Array:
-    """Integers in nearly the same proportions, whose sum fits in 64 bits."""
-    return (x * (2.0**61 / x.sum())).astype(np.int64)
-
-
-def corrected(point: Sequence[int], errors: Iterable[Equation], deadline: Deadline) -> list[int] | None:
-    """A multiple of the point after a move that solves these equations, if it stays positive."""
-    moves = solve_equations(errors, deadline)
-    if moves is None:
-        return None
-    scale = int(reduce(fmpz.lcm, {move.denominator for move in moves.values()}, fmpz(1)))
-    values = [value * scale for value in point]
-    for column, move in moves.items():
-        values[column] += int(move.numerator) * (scale // int(move.denominator))
-    return values if min(values) > 0 else None
-
-
-def exact_mixture(market: Market, estimate: Estimate, value: Fraction, deadline: Deadline) -> list[Fraction] | None:
+def exact_mixture(pricer: Pricer, estimate: Estimate, value: Fraction, deadline: Deadline) -> list[Fraction] | None:
     """Weights for the estimate's worlds that satisfy every row and give just this value, all checked exactly."""
-    truth, grid = market.space.truth(estimate.worlds), on_grid(estimate.weights)
-    rows, goal = [*estimate.tight, market.normal, market.objective], (-value.numerator, value.denominator)
-    floats = market.floats(rows, truth)
+    truth, grid = pricer.space.truth(estimate.worlds), on_grid(estimate.weights)
+    rows, goal = [*estimate.tight, pricer.normal, pricer.objective], (-value.numerator, value.denominator)
+    floats = pricer.floats(rows, truth)
     movable = _independent_columns(np.vstack([floats[:-2], floats[-1] - float(value) * floats[-2]]) * estimate.weights)
-    lines = np.c_[market.exact(rows, truth[:, movable]), -market.exact(rows, (truth @ grid).astype(object)[:, None])]
+    lines = np.c_[pricer.exact(rows, truth[:, movable]), -pricer.exact(rows, (truth @ grid).astype(object)[:, None])]
     equations = [*lines[:-2].tolist(), (goal[0] * lines[-2] + goal[1] * lines[-1]).tolist()]
     errors = (({j: c for j, c in zip(movable, line, strict=False) if c}, line[-1]) for line in equations)
     weights = corrected(grid.tolist(), errors, deadline)
@@ -52,8 +32,8 @@ def exact_mixture(market: Market, estimate: Estimate, value: Fraction, deadline:
     )
     for column in movable:
         events[truth[:, column] == 1] += weights[column]
-    *slacks, given, target = market.exact(np.arange(market.objective + 1), events[:, None])[:, 0]
-    holds = all(slack == 0 if equal else slack >= 0 for slack, equal in zip(slacks, market.equal, strict=False))
+    *slacks, given, target = pricer.exact(np.arange(pricer.objective + 1), events[:, None])[:, 0]
+    holds = all(slack == 0 if equal else slack >= 0 for slack, equal in zip(slacks, pricer.equal, strict=False))
     return list(map(Fraction, weights)) if holds and given > 0 and target == value * given else None
 
 

@@ -1,6 +1,6 @@
-"""Moving a crowd of equally weighted worlds until it nearly satisfies the rows.
+"""A warm start: local search fits a sample of equally weighted worlds to the rows, by least squares.
 
-This costs little and proves nothing. But once the crowd's average is close to a solution, a solution
+This costs little and proves nothing. But once the sample's average is close to a solution, a solution
 lies among its mixtures, and column generation has almost no columns left to find.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from reasoner.boolean.bits import unpack
 from reasoner.linear.columns.local_search import Move
-from reasoner.linear.columns.reduced_costs import Market
+from reasoner.linear.columns.reduced_costs import Pricer
 from reasoner.lp.floats import Array
 
 MARGIN = 0.008  # by which an inequality should hold
@@ -22,23 +22,23 @@ MOST_SWEEPS = 30
 MOVED_AT_ONCE = 64
 
 
-def fit(market: Market, crowd: Array, value: float | None, binding: Collection[int]) -> Array:
-    """With a `value`, the crowd's ratio is drawn to it too, and the `binding` rows are made tight."""
-    return _Fit(market, crowd, value, binding).run()
+def fit(pricer: Pricer, sample: Array, value: float | None, binding: Collection[int]) -> Array:
+    """With a `value`, the sample's ratio is drawn to it too, and the `binding` rows are made tight."""
+    return _Fit(pricer, sample, value, binding).run()
 
 
 class _Fit:
-    def __init__(self, market: Market, crowd: Array, value: float | None, binding: Collection[int]) -> None:
-        self._space = space = market.space
-        self._count = crowd.shape[1]
-        self._masks = space.values(crowd)
+    def __init__(self, pricer: Pricer, sample: Array, value: float | None, binding: Collection[int]) -> None:
+        self._space = space = pricer.space
+        self._count = sample.shape[1]
+        self._masks = space.values(sample)
         # The normal row's place goes to the goal: y(target) - value * y(given) = 0.
-        self._events, self._coefficients = market.events[:-1].copy(), market.coefficients[:-1].copy()
-        self._events[-1, 1], self._coefficients[-1, :2] = market.events[-1, 0], 0 if value is None else (-2 * value, 2)
-        tight = market.equal.copy()
+        self._events, self._coefficients = pricer.events[:-1].copy(), pricer.coefficients[:-1].copy()
+        self._events[-1, 1], self._coefficients[-1, :2] = pricer.events[-1, 0], 0 if value is None else (-2 * value, 2)
+        tight = pricer.equal.copy()
         tight[list(binding)] = True
         self._ceilings = np.where(tight, np.inf, 0).astype(np.float32)
-        shares = space.truth(crowd).sum(1)
+        shares = space.truth(sample).sum(1)
         self._errors = (self._coefficients * shares[self._events]).sum(1) - np.where(tight, 0, MARGIN * self._count)
         self._errors = self._errors.astype(np.float32)
 

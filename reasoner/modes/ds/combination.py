@@ -1,4 +1,4 @@
-"""Dempster's rule, exactly, by local combination on a junction tree.
+"""Dempster's rule, exactly, by Shenoy-Shafer propagation on a junction tree.
 
 A focal set is a mask over the cells of one table. Each table combines its own sources with what its
 children send, and sends the result on, projected to the separator. Masses stay unnormalised integers.
@@ -13,15 +13,16 @@ from functools import reduce
 from itertools import compress
 from operator import or_
 
-from kb.deadline import Deadline
+from kb.deadline import Deadline, OutOfRoom
 from kb.ground.circuit import TRUE
 from kb.ground.problem import Problem
 from kb.numbers import common_scale
+from kb.stages import stage
 from reasoner.boolean.bits import set_bits
+from reasoner.boolean.certain import ExactlyOne, always
 from reasoner.decomposition.junction_tree import JunctionTree, junction_tree
 from reasoner.decomposition.tables import Table
 from reasoner.decomposition.triangulation import TooWide
-from reasoner.linear.system import ExactlyOne, always
 from reasoner.modes.ds.sources import Reading, atoms_of
 from reasoner.outcome import EXACT, IMPOSSIBLE, UNSUPPORTED, Outcome
 from reasoner.workspace import Workspace
@@ -33,36 +34,33 @@ LARGE_FRAME = 64
 Masses = list[tuple[int, int]]  # an event or a mask of cells, and its weight
 
 
-class TooManySets(Exception):
-    """A combined mass function would not fit in memory."""
-
-
 def solve(problem: Problem, workspace: Workspace) -> Outcome:
     reading, target = Reading(problem), problem.target
-    noted = {"note": "left out", "noted": tuple(sorted(reading.left_out))} if reading.left_out else {}
     try:
-        combination = Combination(reading, [target], workspace.deadline)
-        root, factors = combination.collect()
-        factors.sort(key=len)
-        rest = reduce(combination.combine, factors[:-1], [(root.allowed, 1)])
+        with stage("Dempster's rule", sources=len(reading.sources)):
+            combination = Combination(reading, [target], workspace.deadline)
+            root, factors = combination.collect()
+            factors.sort(key=len)
+            rest = reduce(combination.combine, factors[:-1], [(root.allowed, 1)])
     except TooWide as wide:
         return Outcome(UNSUPPORTED, note=f"`ds` needs tables of width {wide.width} or more here, which is too wide")
-    except TooManySets:
+    except OutOfRoom:
         return Outcome(UNSUPPORTED, note="Dempster's rule gives more focal sets here than memory can hold")
     areas = root.allowed, root.mask(target), root.mask(-target)
     agreeing, plausible, doubtful = _meeting(rest, factors[-1], areas, workspace.deadline)
     if not agreeing:
         return Outcome(IMPOSSIBLE, conflict=Fraction(1))
     lower, upper = 1 - Fraction(doubtful, agreeing), Fraction(plausible, agreeing)
-    return Outcome(EXACT, lower, upper, 1 - Fraction(agreeing, combination.scale), **noted)  # type: ignore[arg-type]
+    conflict, left_out = 1 - Fraction(agreeing, combination.scale), tuple(sorted(reading.left_out))
+    return Outcome(EXACT, lower, upper, conflict, "left out" if left_out else "", left_out)
 
 
 class Combination:
     """The sources on a tree in which `asked` events share a table. `scale` is the weight that stands for 1."""
 
-    def __init__(self, reading: Reading, asked: Sequence[int], deadline: Deadline, lump: bool = True) -> None:
+    def __init__(self, reading: Reading, asked: Sequence[int], deadline: Deadline) -> None:
         self._deadline, self.scale, circuit = deadline, 1, reading.circuit
-        sources, frames = _simplified(reading, asked, lump)
+        sources, frames = _simplified(reading, asked)
         self._sources: list[Masses] = []
         for given, weights, whole in sources:
             focal = [(focus if given == TRUE else circuit.implies(given, focus), w) for focus, w in weights.items()]
@@ -80,14 +78,9 @@ class Combination:
         for masses in self._sources:
             home = self.tree.home(focus for focus, _ in masses)
             factors[home].append([(tables[home].mask(focus), weight) for focus, weight in masses])
-        upward = [self._root]
-        while (parent := tables[upward[-1]].parent) is not None:
-            upward.append(parent)
-        aside = sorted(set(range(len(tables))) - set(upward), reverse=True)
-        routes = [(at, tables[at].parent or 0) for at in aside] + list(zip(upward[:0:-1], upward[-2::-1], strict=True))
-        for source, target in routes:
+        for source, target, separator in self.tree.messages(self._root):
             combined = reduce(self.combine, sorted(factors[source], key=len))
-            factors[target].append(_projected(combined, tables[source], tables[target], tables[max(source, target)]))
+            factors[target].append(_projected(combined, tables[source], tables[target], separator))
         return tables[self._root], factors[self._root]
 
     def combine(self, one: Masses, other: Masses) -> Masses:
@@ -97,14 +90,14 @@ class Combination:
         for mask, weight in one:
             self._deadline.check()
             if len(sums) * (length + 150) > MOST_FOCAL_BYTES:
-                raise TooManySets
+                raise OutOfRoom
             for second, share in compress(other, map(mask.__and__, masks)):
                 sums[(mask & second).to_bytes(length, "little")] += weight * share
         return [(int.from_bytes(key, "little"), weight) for key, weight in sums.items()]
 
 
 def _simplified(
-    reading: Reading, asked: Sequence[int], lump: bool
+    reading: Reading, asked: Sequence[int]
 ) -> tuple[list[tuple[int, dict[int, int], int]], list[tuple[int, ...]]]:
     """Each source as its condition, integer weights and their whole; and the frames.
 
@@ -120,7 +113,7 @@ def _simplified(
                 weights[focus] += share
         sources.append((TRUE if reading.rests_on_evidence(source) else source.given, weights, whole))
     frames = list(reading.frames)
-    large = [at for at, frame in enumerate(frames) if lump and len(frame) > LARGE_FRAME]
+    large = [at for at, frame in enumerate(frames) if len(frame) > LARGE_FRAME]
     if large:
         sources = _without_silent(sources, reading, asked)
     for at in large:
@@ -150,12 +143,12 @@ def _without_silent(
     return [source for source in sources if source[0] not in lone or source[0] in used]
 
 
-def _projected(masses: Masses, source: Table, target: Table, child: Table) -> Masses:
+def _projected(masses: Masses, source: Table, target: Table, separator: Sequence[int]) -> Masses:
     """Each focal set as the cells of `target` that agree with one of its own."""
     above: dict[int, int] = defaultdict(int)
-    for cell, key in zip(target.cells(), target.keys(child.separator), strict=True):
+    for cell, key in zip(target.cells(), target.keys(separator), strict=True):
         above[key] |= 1 << cell
-    key_of = dict(zip(source.cells(), source.keys(child.separator), strict=True))
+    key_of = dict(zip(source.cells(), source.keys(separator), strict=True))
     sums: dict[frozenset[int], int] = defaultdict(int)
     for mask, weight in masses:
         sums[frozenset([key_of[cell] for cell in set_bits(mask)])] += weight

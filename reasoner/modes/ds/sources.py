@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kb.ground.circuit import TRUE, Circuit
 from kb.ground.problem import Conditional, Independent, Mass, OneOf, Problem
 from kb.numbers import Number, total
 from reasoner.outcome import USUALLY_AT_LEAST
+
+if TYPE_CHECKING:
+    from typing_extensions import assert_never
 
 
 class Source(NamedTuple):
@@ -33,14 +36,16 @@ class Reading:
         self.left_out: list[int] = []
         conditionals: list[tuple[int, Conditional]] = []
         for index, statement in enumerate(problem.constraints):
-            if type(statement) is Conditional:
+            if isinstance(statement, Conditional):
                 conditionals.append((index, statement))
-            elif type(statement) is OneOf:
+            elif isinstance(statement, OneOf):
                 self.frames.append(statement.members)
-            elif type(statement) is Mass:
+            elif isinstance(statement, Mass):
                 self.sources.append(Source(statement.given, statement.members, statement.masses, [index]))
-            elif type(statement) is Independent:
+            elif isinstance(statement, Independent):
                 self.left_out.append(index)
+            elif TYPE_CHECKING:
+                assert_never(statement)
         self._add(conditionals, self._posterior_atoms())
 
     def rests_on_evidence(self, source: Source) -> bool:

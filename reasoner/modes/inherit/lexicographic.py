@@ -1,6 +1,6 @@
-"""Inheritance with exceptions: presume that conditionals still hold under the evidence, the more specific first.
+"""Lexicographic entailment: presume that conditionals still hold under the evidence, the more specific first.
 
-The best sets of candidates are found without listing subsets. Each set that fails yields a conflict,
+The best sets of candidates are found as implicit hitting sets. Each set that fails yields a conflict,
 and MaxSAT proposes the best set that avoids all conflicts so far. Each bound then needs few of the
 best sets: one that has all the members behind a bound already found cannot go beyond it.
 """
@@ -23,7 +23,7 @@ from reasoner.linear.frechet import merged
 from reasoner.linear.system import Optimum, System, always, between
 from reasoner.linear.theory import Question, pose
 from reasoner.minimal import shrink
-from reasoner.modes.inherit.system_z import Levels
+from reasoner.modes.inherit.system_z import ZPartition
 from reasoner.outcome import EXACT, ONE, UNSUPPORTED, ZERO, Outcome
 from reasoner.workspace import Workspace
 
@@ -50,7 +50,7 @@ class Inheritance:
         self.has_answer = feasible(self._bounded, self._given, workspace).value is not None
         self.candidates = list(_candidates(problem))
         self.conflicts: list[list[int]] = []
-        self._levels = self._theory.shared(Levels, workspace)
+        self._levels = self._theory.shared(ZPartition, workspace)
         self._admissible: dict[frozenset[int], None] = {}
         self._met: dict[int, frozenset[int]] = {}  # for a condition, a set under which it can happen
         circuit = self._theory.circuit

@@ -1,4 +1,4 @@
-"""How specific each conditional is.
+"""The System Z partition, which ranks conditionals by specificity, extended to weights.
 
 Level 0 has those whose condition can be certain while all hold; the next level is found without them.
 Only the conditionals that are asked about, and those that hold them up, are ever ranked.
@@ -19,7 +19,7 @@ from reasoner.workspace import Workspace
 LAST = math.inf
 
 
-class Levels:
+class ZPartition:
     def __init__(self, theory: Theory, workspace: Workspace) -> None:
         self._theory, self._workspace = theory, workspace
         self._known: dict[int, float] = {}

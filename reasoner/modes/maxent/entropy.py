@@ -16,7 +16,7 @@ from reasoner.linear import bounds
 from reasoner.linear.local_polytope import TreeProgram
 from reasoner.linear.theory import pose
 from reasoner.lp.program import LinearProgram
-from reasoner.lp.program import solve as solve_program
+from reasoner.lp.solvers import solve as solve_program
 from reasoner.modes.maxent.scaling import Scaling
 from reasoner.outcome import (
     APPROXIMATE,

@@ -59,7 +59,7 @@ class Scaling:
     """Every allowed cell of the tree must be able to have weight."""
 
     def __init__(self, tree: JunctionTree, rows: Iterable[Row], deadline: Deadline) -> None:
-        self._deadline, tables = deadline, tree.tables
+        self._tree, self._deadline, tables = tree, deadline, tree.tables
         self._parents = [table.parent or 0 for table in tables]
         self._sizes = [table.allowed.bit_count() for table in tables]
         sides: dict[tuple[int, ...], _Side] = {}
@@ -88,9 +88,7 @@ class Scaling:
 
     def log_odds(self, table: int, yes: Sequence[int], no: Sequence[int]) -> float | None:
         """Of two sets of cells of one table. None if the statements so nearly clash that rounding would show."""
-        path = [table]
-        while path[-1]:
-            path.append(self._parents[path[-1]])
+        path = [target for source, target, _ in self._tree.messages(table) if source < target]  # down from the root
         start = np.zeros(len(self._free))
         self._load(start)
         results: list[Array] = []
@@ -100,7 +98,7 @@ class Scaling:
             result = self._sweep(start)
             results, moves = [*results[-MEMORY:], result], [*moves[-MEMORY:], result - start]
             dual = float(log_sum(self._cells[0]))
-            for child in path[-2::-1]:
+            for child in path:
                 self._pass(child, upward=False)
             earlier, answer = answer, float(log_sum(self._cells[table][yes]) - log_sum(self._cells[table][no]))
             # A small move may be slow progress, so it is weighed by how much the answer has followed the moves.

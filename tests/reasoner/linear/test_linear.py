@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction
+from functools import partial
 
 import pytest
 
@@ -39,6 +40,19 @@ def forced(text, method, solver, few_rows):
     return reasoner
 
 
+def check_multipliers(system, target, given, optimum):
+    """They prove the bound in every world that the certain constraints among them allow."""
+    circuit, used = system.circuit, [system.constraints[at] for at in optimum.multipliers]
+    atoms = circuit.atoms([target, given, *(event for each in used for event in each.events)])
+    for world in oracle.all_worlds(atoms) if len(atoms) <= 6 else ():
+        holds = partial(circuit.evaluate, masks=dict.fromkeys(world, 1), everywhere=1)
+        if all(sum(map(holds, each.events)) == 1 for each in used if isinstance(each, ExactlyOne)):
+            prices = zip(used, optimum.multipliers.values(), strict=True)
+            paid = sum(m * c * holds(event) for row, m in prices if m for event, c in zip(*row[:2], strict=True))
+            assert holds(given) * (holds(target) - optimum.value) >= paid
+    assert all(m >= 0 or system.constraints[at].equal for at, m in optimum.multipliers.items())
+
+
 def check_witnesses(reasoner, query):
     """Each bound's witness satisfies every constraint and attains the bound."""
     problem = reasoner.inquiry.ground(as_query(query).statement.formula).problem
@@ -46,6 +60,7 @@ def check_witnesses(reasoner, query):
     circuit = theory.circuit
     for side in (target, -target):
         optimum = least(theory.system, side, given, reasoner.workspace)
+        check_multipliers(theory.system, side, given, optimum)
         witness = optimum.witness()
         assert min(witness.weights) > 0
         assert witness.weight(circuit, circuit.both(side, given)) == optimum.value * witness.weight(circuit, given)
