@@ -15,12 +15,13 @@ class OutOfRoom(Exception):
 
 
 class Cancelled(Exception):
-    """Another thread asked for the work to stop."""
+    """A signal or another thread asked for the work to stop."""
 
 
 class Deadline:
     def __init__(self) -> None:
         self._end = math.inf
+        self._steps, self._last_step = 0, math.inf
         self.cancelled = False
 
     @property
@@ -32,9 +33,11 @@ class Deadline:
             raise Cancelled
 
     def check(self) -> None:
+        """Each call counts as one step."""
         if self.cancelled:
             raise Cancelled
-        if monotonic() >= self._end:
+        self._steps += 1
+        if monotonic() >= self._end or self._steps > self._last_step:
             raise OutOfTime
 
     @contextmanager
@@ -45,3 +48,12 @@ class Deadline:
             yield
         finally:
             self._end = outer
+
+    @contextmanager
+    def within_steps(self, steps: int) -> Iterator[None]:
+        """Bound a block by its work, so that what it achieves does not depend on how busy the machine is."""
+        outer, self._last_step = self._last_step, min(self._last_step, self._steps + steps)
+        try:
+            yield
+        finally:
+            self._last_step = outer

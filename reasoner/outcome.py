@@ -40,3 +40,20 @@ def out_of_time(
 def out_of_room(lower: Fraction = ZERO, upper: Fraction = ONE, attained: Interval | None = None) -> Outcome:
     note = "this is too large to hold in memory, and more time would not help; the tight bounds lie inside these"
     return Outcome(PARTIAL, lower, upper, note=note, attained=attained)
+
+
+class Progress:
+    """What is known of one Problem's tight bounds so far. It only ever narrows, and any thread may read it."""
+
+    def __init__(self) -> None:
+        self.lower, self.upper = ZERO, ONE
+        self.attained: Interval | None = None
+
+    def enclose(self, lower: Fraction = ZERO, upper: Fraction = ONE) -> None:
+        """No distribution gives a value outside these."""
+        self.lower, self.upper = max(self.lower, lower), min(self.upper, upper)
+
+    def attain(self, value: Fraction) -> None:
+        """Some distribution gives this value."""
+        least, greatest = self.attained or (value, value)
+        self.attained = min(least, value), max(greatest, value)

@@ -1,17 +1,26 @@
-"""What the solvers of one Reasoner share: the clock, the z3 context and the caches."""
+"""What the solvers of one Reasoner share: the clock, the z3 context, the caches and the progress so far."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import signal
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, nullcontext
+from threading import current_thread, main_thread
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from kb.deadline import Deadline
+from kb.deadline import Deadline, OutOfRoom
+from kb.ground.problem import Problem
+from reasoner.native import stoppable
+from reasoner.outcome import Progress
 
 if TYPE_CHECKING:
     import z3
 
 Value = TypeVar("Value")
+
+Z3_LIMITS = {"timeout": 2**32 - 1, "rlimit": 0}  # none
 
 
 class Recent:
@@ -42,25 +51,87 @@ class Workspace:
         self.theories, self.models = Recent(200_000), Recent(200_000)
         self.sat_solvers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         self.reducers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()  # by system
+        self.watched: Progress | None = None  # of the Problem that is being answered
+        self._followed: Problem | None = None
         self._z3: z3.Context | None = None
+
+    @contextmanager
+    def following(self, problem: Problem) -> Iterator[Progress]:
+        """Collect in `watched` what the solvers learn of this very object, and of no Problem derived from it."""
+        outer, progress = (self._followed, self.watched), Progress()
+        self._followed, self.watched = problem, progress
+        try:
+            yield progress
+        finally:
+            self._followed, self.watched = outer
+
+    def progress(self, problem: Problem) -> Progress:
+        """Where to report on a Problem's tight bounds."""
+        return self.watched if self.watched and problem is self._followed else Progress()
 
     @property
     def z3(self) -> z3.Context:
         if self._z3 is None:
             import z3
 
-            self._z3 = z3.Context()
+            self._z3 = z3.Context(model=True, proof=False, **Z3_LIMITS)
             z3.Z3_enable_concurrent_dec_ref(self._z3.ref())  # any thread's collector may free its terms
         return self._z3
 
+    def configured(self, solver: Any) -> Any:
+        """A z3 solver that leaves Ctrl-C alone, and ignores the limits that a host program has set for its own."""
+        solver.set(ctrl_c=False, **Z3_LIMITS)
+        return solver
+
+    def decide(self, check: Callable[[], Any]) -> bool:
+        """Whether a z3 solver's check finds a model before the deadline."""
+        import z3
+
+        context = self.z3
+
+        def stop() -> None:
+            self._z3 = None  # an interrupted context may refuse new work
+            z3.Z3_interrupt(context.ref())
+
+        if (verdict := stoppable(check, stop, self.deadline)) == z3.unknown:
+            raise OutOfRoom
+        return bool(verdict == z3.sat)
+
     def cancel(self) -> None:
-        """Stop the running work. Safe to call from another thread."""
+        """Stop the running work. Safe to call from another thread or a signal's handler."""
         self.deadline.cancelled = True
-        if self._z3 is not None:
-            self._z3.interrupt()
 
     def resume(self) -> None:
-        """Be ready for new work. An interrupted z3 context may refuse it, so it is replaced."""
-        if self.deadline.cancelled:
-            self.deadline.cancelled, self._z3 = False, None
-            self.sat_solvers.clear()
+        self.deadline.cancelled = False
+
+    @contextmanager
+    def insulated(self) -> Iterator[None]:
+        """Shield a block of solving from the host program: its numpy error state, and Python's own Ctrl-C."""
+        numpy = sys.modules.get("numpy")  # if it is not loaded, nobody has changed it
+        with numpy.errstate(all="warn", under="ignore") if numpy else nullcontext(), self._orderly_interrupt():
+            yield
+
+    @contextmanager
+    def _orderly_interrupt(self) -> Iterator[None]:
+        """Raised just anywhere, KeyboardInterrupt could be lost in a destructor or leave a cache half made.
+
+        So the first Ctrl-C cancels, and is raised when the work has unwound. A second is raised at once.
+        """
+        if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+            yield
+            return
+        pressed = []
+
+        def on_interrupt(*_: object) -> None:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            pressed.append(True)
+            self.cancel()
+
+        try:
+            signal.signal(signal.SIGINT, on_interrupt)
+            yield
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            if pressed:
+                self.resume()
+                raise KeyboardInterrupt from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary, proxy
 
@@ -10,7 +11,6 @@ import z3
 
 from kb.ground.circuit import Circuit
 from kb.numbers import ratio_text
-from reasoner.lp.smt import decide
 from reasoner.workspace import Workspace
 
 REMEMBERED_WORLDS = 512
@@ -37,7 +37,7 @@ class Sat:
     def _restart(self) -> None:
         context = self._workspace.z3  # z3.SolverFor would touch the process-wide context
         self._solver = z3.Solver(z3.Z3_mk_solver_for_logic(context.ref(), z3.to_symbol("QF_FD", context)), context)
-        self._solver.set("phase", "always_true")  # bold models show many events at once
+        self._workspace.configured(self._solver).set("phase", "always_true")  # bold models show many events at once
         self._defined: set[int] = set()
         self._atoms: dict[int, Any] = {}
         self._terms: dict[int, Any] = {}
@@ -52,6 +52,8 @@ class Sat:
 
     def solve(self, literals: Sequence[int]) -> World | None:
         """A world where all these hold."""
+        if self._solver.ctx is not self._workspace.z3:
+            self._restart()
         try:
             return self._solve(literals)
         except BaseException:
@@ -70,8 +72,8 @@ class Sat:
                 self._literals[self._terms[literal].get_id()] = literal
         # Solver.check would cast each assumption again, which costs more than the search.
         array = (z3.Ast * len(literals))(*[self._terms[literal].ast for literal in literals])
-        arguments = context.ref(), solver.solver, len(literals), array
-        if not decide(solver, self._workspace, lambda: z3.CheckSatResult(z3.Z3_solver_check_assumptions(*arguments))):
+        check = partial(z3.Z3_solver_check_assumptions, context.ref(), solver.solver, len(array), array)
+        if not self._workspace.decide(lambda: z3.CheckSatResult(check())):
             return None
         world = _world(solver.model(), self._atoms)
         if self._found == REMEMBERED_WORLDS:
@@ -124,9 +126,9 @@ def cheapest(circuit: Circuit, certain: Sequence[int], costs: Mapping[int, int],
     for literal, cost in costs.items():
         if cost:
             script.append(f"(assert-soft {_name(-literal if cost > 0 else literal)} :weight {ratio_text(abs(cost))})")
-    optimiser = z3.Optimize(ctx=workspace.z3)
+    optimiser = workspace.configured(z3.Optimize(ctx=workspace.z3))
     optimiser.from_string("".join(script))
-    return _world(optimiser.model(), _declarations(atoms, workspace.z3)) if decide(optimiser, workspace) else None
+    return _world(optimiser.model(), _declarations(atoms, workspace.z3)) if workspace.decide(optimiser.check) else None
 
 
 def _definitions(circuit: Circuit, literals: Iterable[int], defined: set[int]) -> tuple[str, list[int]]:

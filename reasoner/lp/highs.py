@@ -7,6 +7,7 @@ from the same basis (iterative refinement). If that stalls, the remaining pivots
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from threading import Event
 from typing import Any
 
 import highspy
@@ -17,6 +18,7 @@ from kb.numbers import Number
 from reasoner.lp.floats import Array, FloatRows, float_rows, magnitude, shifted
 from reasoner.lp.program import LinearProgram, Solution
 from reasoner.lp.simplex import Basis, SingularBasis
+from reasoner.native import stoppable
 
 BASIC, AT_BOUND = highspy.HighsBasisStatus.kBasic, highspy.HighsBasisStatus.kLower
 LARGEST = 36  # magnified bounds and costs are cut off at this power of two
@@ -26,6 +28,7 @@ MOST_BOOST = 14
 INTERIOR_FROM = 5000  # columns from which the interior-point method, with crossover, beats the simplex
 OPTIONS = {
     "output_flag": False,
+    "threads": 1,
     "small_matrix_value": 1e-12,
     "primal_feasibility_tolerance": 1e-9,
     "dual_feasibility_tolerance": 1e-9,
@@ -36,7 +39,7 @@ class Highs:
     """Row i is divided by 2**shifts[i]; by default, so as to suit the coefficients that it has now."""
 
     def __init__(self, program: LinearProgram, deadline: Deadline, shifts: list[int] | None = None, **options: Any):
-        self._program, self._deadline = program, deadline
+        self._program, self._deadline, self._stopped = program, deadline, Event()
         rows = float_rows(program.rows, shifts)
         self._shifts = rows.shifts
         # Small coefficients make small values, so all are magnified to keep them clear of the tolerances.
@@ -78,23 +81,24 @@ class Highs:
         return basis.solution()
 
     def _new_model(self, options: Mapping[str, Any]) -> Any:
-        model, deadline = highspy.Highs(), self._deadline
+        model, stopped = highspy.Highs(), self._stopped
         for name, value in {**OPTIONS, **options}.items():
             model.setOptionValue(name, value)
         for callback in (model.cbSimplexInterrupt, model.cbIpmInterrupt):
-            callback.subscribe(lambda event: event.interrupt() if not deadline.remaining else None)
+            callback.subscribe(lambda event: event.interrupt() if stopped.is_set() else None)
         return model
 
     def _run(self, model: Any) -> None:
-        self._deadline.check()
-        model.setOptionValue("time_limit", model.getRunTime() + min(self._deadline.remaining, 1e9) + 0.02)
-        model.run()
-        self._deadline.check()
-        if not model.getBasis().valid:  # presolve was misled by rounding
-            model.setOptionValue("presolve", "off")
-            model.setOptionValue("solver", "simplex")
-            model.run()
+        """If HiGHS fails twice it leaves no valid basis, and the exact pivots start from scratch."""
+        for _ in range(2):
+            model.setOptionValue("time_limit", model.getRunTime() + min(self._deadline.remaining, 1e9) + 0.02)
+            status = stoppable(model.run, self._stopped.set, self._deadline)
             self._deadline.check()
+            if status != highspy.HighsStatus.kError and model.getBasis().valid:
+                return
+            model.clearSolver()
+            model.setOptionValue("presolve", "off")  # it may have been misled by rounding
+            model.setOptionValue("solver", "simplex")
 
     def _basis(self, model: Any) -> Basis:
         """A model may have explicit slacks, one for each row, after the program's columns."""

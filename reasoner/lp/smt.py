@@ -1,36 +1,15 @@
-"""Talking to z3. It is handed SMT-LIB text that holds only numbers and names made here."""
+"""Small linear programs, on z3. It is handed SMT-LIB text that holds only numbers and names made here."""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any
 
 import z3
 
-from kb.deadline import OutOfTime
 from kb.numbers import Number, ratio_text, read_ratio
 from reasoner.lp.program import LinearProgram, Solution, Vector
 from reasoner.workspace import Workspace
-
-
-def decide(solver: Any, workspace: Workspace, check: Callable[[], Any] | None = None) -> bool:
-    """Whether z3 finds a model before the deadline."""
-    workspace.deadline.check()
-    solver.set("timeout", int(min(workspace.deadline.remaining, 1e6) * 1000) + 20)
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    solver.set("ctrl_c", on_main_thread)
-    try:
-        verdict = (check or solver.check)()
-    except z3.Z3Exception:
-        workspace.deadline.check()
-        raise
-    if verdict != z3.unknown:
-        return bool(verdict == z3.sat)
-    workspace.deadline.check()
-    reason = solver.reason_unknown()
-    raise KeyboardInterrupt if on_main_thread and ("keyboard" in reason or "canceled" in reason) else OutOfTime
 
 
 def solve(program: LinearProgram, workspace: Workspace) -> Solution:
@@ -61,9 +40,9 @@ def _optimise(
     script = [f"(declare-const x{column} Real)" for column in range(width)]
     script += [f"(assert (>= x{column} 0.0))" for column in signed]
     script += [f"(assert ({relation} {_sum(terms)} {_number(bound)}))" for relation, terms, bound in relations]
-    optimiser = z3.Optimize(ctx=workspace.z3)
+    optimiser = workspace.configured(z3.Optimize(ctx=workspace.z3))
     optimiser.from_string("".join([*script, f"({sense} {_sum(objective)})"]))
-    if not decide(optimiser, workspace):
+    if not workspace.decide(optimiser.check):
         raise ArithmeticError("z3 found no solution to a linear program that has one")
     model = optimiser.model()
     values = {int(name.name()[1:]): read_ratio(model.get_interp(name).as_string()) for name in model.decls()}
