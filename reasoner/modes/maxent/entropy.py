@@ -6,22 +6,27 @@ the remaining cells is done in floating point.
 
 from __future__ import annotations
 
-from decimal import Context, Decimal
+from collections.abc import Sequence
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 
+from kb.ground.circuit import image
 from kb.ground.problem import Conditional, Problem
+from kb.stages import stage
 from reasoner.decomposition.junction_tree import junction_tree
+from reasoner.decomposition.tables import Table
 from reasoner.decomposition.triangulation import TooWide
 from reasoner.linear import bounds
 from reasoner.linear.local_polytope import TreeProgram
-from reasoner.linear.theory import pose
+from reasoner.linear.theory import Theory, pose
 from reasoner.lp.program import LinearProgram
 from reasoner.lp.solvers import solve as solve_program
-from reasoner.modes.maxent.scaling import Scaling
+from reasoner.modes.maxent.scaling import Scaling, log_sum
 from reasoner.outcome import (
     APPROXIMATE,
     IMPOSSIBLE,
     INCONSISTENT,
+    PARTIAL,
     UNSUPPORTED,
     USUALLY_AT_LEAST,
     ZERO,
@@ -33,45 +38,79 @@ from reasoner.workspace import Workspace
 WIDTH = 16  # two-valued atoms in one table
 MOST_CELLS = 4 << WIDTH
 INTERIOR_FROM = 300  # cells; below it the exact program is quicker than loading the interior-point method
+NEARLY_CLASHING = "these weights so nearly clash that rounding would show; the answer lies inside these"
 
 
 def solve(problem: Problem, workspace: Workspace) -> Outcome:
+    theory, target, given, _ = pose(problem := _numeric(problem), workspace)
+    goal = theory.circuit.both(target, given), theory.circuit.both(-target, given)
+    shares = _shares(theory, goal, [0b10, 0b01], workspace)
+    if isinstance(shares, Outcome):
+        return _from_bounds(bounds.solve(problem, workspace)) if shares.status == PARTIAL else shares
+    no, yes = shares
+    probability = yes if yes < no else 1 - no
+    return Outcome(APPROXIMATE, probability, probability)
+
+
+def joint(problem: Problem, literals: Sequence[int], workspace: Workspace) -> list[Fraction] | Outcome:
+    """The probability of each assignment of the literals, before any evidence. Bit k of its index is literal k."""
+    theory, _, _, images = pose(_numeric(problem)._replace(evidence=tuple(literals)), workspace)
+    return _shares(theory, [image(literal, images) for literal in literals], range(1 << len(literals)), workspace)
+
+
+def _numeric(problem: Problem) -> Problem:
     numeric = [
         Conditional(each.then, each.given, USUALLY_AT_LEAST, 1)
         if isinstance(each, Conditional) and each.usually
         else each
         for each in problem.constraints
     ]
-    problem = problem._replace(constraints=tuple(numeric))
-    theory, target, given, _ = pose(problem, workspace)
+    return problem._replace(constraints=tuple(numeric))
+
+
+def _shares(
+    theory: Theory, events: Sequence[int], assignments: Sequence[int], workspace: Workspace
+) -> list[Fraction] | Outcome:
+    """The probability of each of these assignments of the events, given that one of them holds."""
     if theory.independent:
         return Outcome(UNSUPPORTED, note="`maxent` cannot honour independence", noted=(theory.independent[0],))
-    if theory.overlapping:
-        return Outcome(
-            UNSUPPORTED, note="`maxent` cannot honour focal sets that overlap", noted=(theory.overlapping[0],)
-        )
-    system, goal = theory.system, (theory.circuit.both(target, given), theory.circuit.both(-target, given))
-    scopes = [*(row.events for row in system.rows.values()), goal]
+    if overlapping := theory.overlapping:
+        return Outcome(UNSUPPORTED, note="`maxent` cannot honour focal sets that overlap", noted=(overlapping[0],))
+    system, deadline = theory.system, workspace.deadline
+    scopes = [*(row.events for row in system.rows.values()), events]
     try:
-        tree = junction_tree(
-            system.circuit, system.certain.values(), scopes, MOST_CELLS, workspace.deadline, pruned=True
-        )
+        tree = junction_tree(system.circuit, system.certain.values(), scopes, MOST_CELLS, deadline, pruned=True)
     except TooWide as wide:
         limit = f"its limit is {MOST_CELLS:,} cells in all, as in four tables of width {WIDTH}"
         return Outcome(UNSUPPORTED, note=f"`maxent` needs tables of width {wide.width} or more here; {limit}")
     if not _drop_forced_zeros(TreeProgram(system, tree, workspace), workspace):
         return Outcome(INCONSISTENT)
-    table = tree.tables[home := tree.home(goal)]
-    yes, no = map(table.ranks, goal)
-    if not yes or not no:
-        return Outcome(APPROXIMATE, Fraction(bool(yes)), Fraction(bool(yes))) if yes or no else Outcome(IMPOSSIBLE)
-    log_odds = Scaling(tree, system.rows.values(), workspace.deadline).log_odds(home, yes, no)
-    if log_odds is None:
-        return _from_bounds(bounds.solve(problem, workspace))
-    digits = Context(prec=12, Emin=-(10**9))
-    smaller = Fraction(digits.divide(1, 1 + digits.exp(Decimal(abs(log_odds)))))
-    probability = smaller if log_odds < 0 else 1 - smaller
-    return Outcome(APPROXIMATE, probability, probability)
+    by_assignment = _cells_by_assignment(tree.tables[home := tree.home(events)], events)
+    possible = [each for each in assignments if each in by_assignment]
+    if len(possible) < 2:
+        return [Fraction(each in possible) for each in assignments] if possible else Outcome(IMPOSSIBLE)
+    with stage("iterative scaling", tables=len(tree.tables), rows=len(system.rows)):
+        logs = Scaling(tree, system.rows.values(), deadline).log_odds(home, [by_assignment[at] for at in possible])
+    if logs is None:
+        return out_of_time(note=NEARLY_CLASHING)
+    shares = dict(zip(possible, map(_exponential, logs - log_sum(logs)), strict=True))
+    return [shares.get(each, ZERO) for each in assignments]
+
+
+def _cells_by_assignment(table: Table, events: Sequence[int]) -> dict[int, list[int]]:
+    assignments, cells = [0] * table.allowed.bit_count(), dict[int, list[int]]()
+    for bit, event in enumerate(events):
+        for rank in table.ranks(event):
+            assignments[rank] |= 1 << bit
+    for rank, assignment in enumerate(assignments):
+        cells.setdefault(assignment, []).append(rank)
+    return cells
+
+
+def _exponential(power: float) -> Fraction:
+    """To 12 digits, however small. Every setting is given, since the defaults are the host program's to change."""
+    digits = Context(12, ROUND_HALF_EVEN, Emin=MIN_EMIN, Emax=MAX_EMAX, clamp=0, traps=[])
+    return Fraction(digits.exp(Decimal.from_float(power)))
 
 
 def _from_bounds(tight: Outcome) -> Outcome:
@@ -79,9 +118,7 @@ def _from_bounds(tight: Outcome) -> Outcome:
     lower, upper = tight.lower or ZERO, tight.upper or ZERO
     if upper - lower <= min(lower, 1 - upper) / 10**6:
         return Outcome(APPROXIMATE, lower, lower)
-    return out_of_time(
-        lower, upper, "these weights so nearly clash that rounding would show; the answer lies inside these"
-    )
+    return out_of_time(lower, upper, NEARLY_CLASHING)
 
 
 def _drop_forced_zeros(program: TreeProgram, workspace: Workspace) -> bool:

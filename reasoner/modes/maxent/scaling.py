@@ -86,25 +86,26 @@ class Scaling:
         for child in range(1, len(tables)):
             self._children[self._parents[child]].append(child)
 
-    def log_odds(self, table: int, yes: Sequence[int], no: Sequence[int]) -> float | None:
-        """Of two sets of cells of one table. None if the statements so nearly clash that rounding would show."""
+    def log_odds(self, table: int, events: Sequence[Sequence[int]]) -> Array | None:
+        """Of sets of one table's cells, against the first. None if rounding would show in them."""
         path = [target for source, target, _ in self._tree.messages(table) if source < target]  # down from the root
         start = np.zeros(len(self._free))
         self._load(start)
         results: list[Array] = []
         moves: list[Array] = []
-        answer, sensitivity, calm = 0.0, 1.0, 0
+        answer, sensitivity, calm = np.zeros(len(events)), 1.0, 0
         while True:
             result = self._sweep(start)
             results, moves = [*results[-MEMORY:], result], [*moves[-MEMORY:], result - start]
             dual = float(log_sum(self._cells[0]))
             for child in path:
                 self._pass(child, upward=False)
-            earlier, answer = answer, float(log_sum(self._cells[table][yes]) - log_sum(self._cells[table][no]))
+            logs = np.array([log_sum(self._cells[table][cells]) for cells in events])
+            earlier, answer = answer, logs - logs[0]
             # A small move may be slow progress, so it is weighed by how much the answer has followed the moves.
             moved, noise = _size(moves[-1]), ROUNDING * (1 + abs(dual) + _size(result))
             if len(moves) > 1:
-                sensitivity = max(sensitivity, abs(answer - earlier) / (_size(moves[-1] - moves[-2]) + noise))
+                sensitivity = max(sensitivity, _size(answer - earlier) / (_size(moves[-1] - moves[-2]) + noise))
             trusted = sensitivity * (moved + noise) < TOLERANCE
             calm = calm + 1 if moved < 10 * noise or (trusted and moved < TOLERANCE / 1000) else 0
             if calm > CALM_SWEEPS or not moved:
