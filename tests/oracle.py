@@ -169,10 +169,15 @@ def levels(worlds, conditionals):
     return found
 
 
-def is_candidate(conditional, conditionals, evidence):
+def is_candidate(worlds, conditional, conditionals, evidence):
     if conditional.usually or conditional.strict or conditional.given is TRUE:
         return conditional.usually
-    effects, barred = conditional.then.atoms - conditional.given.atoms, conditional.given.atoms
+    cases = [world for world in worlds if conditional.given.holds(world)]
+    for each in conditionals:
+        cases = [w for w in cases if not (each.strict and each.given.holds(w)) or each.then.holds(w) == each.lower]
+    settled = {name for name in frozenset().union(*worlds) if len({name in world for world in cases}) < 2}
+    barred = conditional.given.atoms | settled
+    effects = conditional.then.atoms - barred
     for _ in conditionals:
         effects = effects.union(*(each.then.atoms - barred for each in conditionals if each.given.atoms & effects))
     return not effects & evidence.atoms
@@ -195,7 +200,7 @@ def inherit(conditionals, query, evidence):
             can_happen(worlds, weighted + numeric, each.given) for each in numeric
         )
 
-    candidates = [each for each in linked if is_candidate(each, linked, evidence)]
+    candidates = [each for each in linked if is_candidate(worlds, each, linked, evidence)]
     subsets = [chosen for size in range(len(candidates) + 1) for chosen in combinations(candidates, size)]
     best = []
     for chosen in sorted(subsets, key=score, reverse=True):

@@ -7,15 +7,14 @@ best sets: one that has all the members behind a bound already found cannot go b
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
-from kb.graphs import reachable
-from kb.ground.circuit import TRUE, Circuit
-from kb.ground.problem import Conditional, Problem
+from kb.ground.circuit import Circuit
+from kb.ground.problem import Problem
 from reasoner.boolean.sat import cheapest, sat_for
 from reasoner.linear.bounds import limit_system, needs_defaults, no_answer
 from reasoner.linear.core import feasible, least, possible
@@ -23,6 +22,7 @@ from reasoner.linear.frechet import merged
 from reasoner.linear.system import Optimum, System, always, between
 from reasoner.linear.theory import Question, pose
 from reasoner.minimal import shrink
+from reasoner.modes.inherit.candidates import candidates
 from reasoner.modes.inherit.system_z import ZPartition
 from reasoner.outcome import EXACT, ONE, UNSUPPORTED, ZERO, Outcome
 from reasoner.workspace import Workspace
@@ -42,13 +42,16 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
 
 
 class Inheritance:
-    """Candidates are known by the indexes of their statements."""
+    """Candidates are known by the indexes of their statements.
+
+    `ruled_out` has each weighted conditional that is no candidate, with the observed atoms among its effects.
+    """
 
     def __init__(self, question: Question, problem: Problem, workspace: Workspace) -> None:
         self._theory, self._given, self._workspace = question.theory, question.given, workspace
         self._bounded, _ = limit_system(self._theory, self._given, workspace)
         self.has_answer = feasible(self._bounded, self._given, workspace).value is not None
-        self.candidates = list(_candidates(problem))
+        self.candidates, self.ruled_out = candidates(problem, self._theory, workspace)
         self.conflicts: list[list[int]] = []
         self._levels = self._theory.shared(ZPartition, workspace)
         self._admissible: dict[frozenset[int], None] = {}
@@ -155,28 +158,3 @@ class Inheritance:
 
 def _members(optimum: Optimum, owners: dict[int, int]) -> list[int]:
     return sorted({owners[at] for at in optimum.support if at in owners})
-
-
-def _candidates(problem: Problem) -> Iterator[int]:
-    """Every default, and each weighted conditional none of whose effects the evidence mentions."""
-    circuit = Circuit(problem.nodes)
-    conditionals = {index: each for index, each in enumerate(problem.constraints) if isinstance(each, Conditional)}
-    sides = {index: (circuit.atoms([each.then]), circuit.atoms([each.given])) for index, each in conditionals.items()}
-    causes: dict[int, list[int]] = defaultdict(list)
-    for conclusion, condition in sides.values():
-        for atom in conclusion:
-            causes[atom] += condition
-    observed = circuit.atoms([problem.condition, *problem.evidence])
-    upstream = set(reachable(observed, causes.__getitem__))
-    for index, conditional in conditionals.items():
-        conclusion, condition = sides[index]
-
-        def outside(atoms: Sequence[int], condition: Sequence[int] = condition) -> list[int]:
-            return [atom for atom in atoms if atom not in condition]
-
-        if conditional.usually:
-            yield index
-        elif conditional.given != TRUE and not conditional.strict:
-            seen = not upstream.isdisjoint(conclusion) and reachable(outside(observed), lambda at: outside(causes[at]))
-            if not seen or set(seen).isdisjoint(conclusion):
-                yield index

@@ -10,7 +10,11 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
+from kb.language.printer import show
 from reasoner import Reasoner
+from reasoner.api import as_query
+from reasoner.modes.maxent.entropy import joint
+from reasoner.outcome import Outcome
 from tests import oracle
 from tests.oracle import Conditional, Formula
 from tests.support import ROOT, ask, interval, random_case, result, seeds
@@ -63,6 +67,32 @@ def test_usually_is_the_limit_of_weights_near_one(seed):
         assert max(abs(x - y) for x, y in zip(limit, approach, strict=True)) < 1e-9
 
 
+@pytest.mark.parametrize("seed", seeds(40))
+def test_candidates_under_many_strict_statements(seed):
+    case, text, query = random_case(seed, (4, 4), (4, 7), strict=0.4)
+    assert ask(text, query, "inherit") == oracle.inherit(*case)
+
+
+RISKS = """
+1 :: woman | carrier.  1 :: woman | cancer.  1 :: woman | older.  1 :: carrier | brca1.
+[0, 0.123] :: cancer | woman.  [0.6, 0.8] :: cancer | brca1.
+[0.3, 0.4] :: older | woman.  [0.7, 0.9] :: lump | cancer.
+"""
+
+
+@pytest.mark.parametrize(
+    "evidence, wanted",
+    [
+        ("brca1, older", ("0.6", "0.8")),
+        ("brca1, woman", ("0.6", "0.8")),
+        ("older", (0, "0.123")),
+        ("brca1, lump", (0, 1)),  # a symptom still rules out the base rates
+    ],
+)
+def test_a_class_does_not_override_its_subclass(evidence, wanted):
+    assert ask(RISKS, f"cancer | {evidence}", "inherit") == interval(*wanted)
+
+
 def greatest_entropy(conditionals, query, evidence):
     worlds, linked = oracle.relevant(conditionals, query, evidence)
     linked = [Conditional(c.then, c.given, *interval("0.99", 1)) if c.usually else c for c in linked]
@@ -110,6 +140,21 @@ def test_maxent_agrees_with_a_general_optimiser(seed):
 )
 def test_maxent_keeps_the_digits_of_small_probabilities(text, query, wanted):
     assert abs(Reasoner.from_text(text).ask(query, "maxent").lower / wanted - 1) < 1e-6
+
+
+@pytest.mark.parametrize("seed", seeds(15))
+def test_joint_cells_are_what_maxent_answers(seed):
+    _, text, _ = random_case(seed, (3, 4), (2, 5), usually=0.1)
+    reasoner = Reasoner.from_text(text + " 1e-30 :: rare | a.")
+    grounded = reasoner.inquiry.ground(as_query("a, b, rare").statement.formula)
+    nodes = {show(atom): node for node, atom in grounded.names.items()}
+    cells = joint(grounded.problem, [nodes["a"], -nodes["b"], nodes["rare"]], reasoner.workspace)
+    if isinstance(cells, Outcome):
+        assert cells.status == reasoner.ask("a, b", "maxent").status == "inconsistent"
+        return
+    for index, cell in enumerate(cells):
+        query = ", ".join("not " * (not (index ^ 2) >> bit & 1) + name for bit, name in enumerate(["a", "b", "rare"]))
+        assert abs(cell - reasoner.ask(query, "maxent").lower) <= cell / 10**5
 
 
 def test_maxent_on_a_chain_of_many_tables():
