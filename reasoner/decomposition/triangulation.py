@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from math import prod
 
@@ -30,8 +30,12 @@ class Cliques:
         most_cells: float,
         deadline: Deadline,
         seed: int = 0,
+        before: Mapping[int, Collection[int]] | None = None,
     ) -> None:
-        """A `seed` other than 0 shakes up the choices, which often finds a better order."""
+        """A `seed` other than 0 shakes up the choices, which often finds a better order.
+
+        A variable is eliminated before each of those that `before` lists for it, which must make no cycle.
+        """
         shake = random.Random(seed).random if seed else int
         near: dict[int, set[int]] = defaultdict(set)
         for scope in scopes:
@@ -47,7 +51,9 @@ class Cliques:
 
         self.members: dict[int, frozenset[int]] = {}
         self.cells = 0
-        ranks = {variable: rank(variable) for variable in near}
+        later = {variable: {*others} & near.keys() for variable, others in (before or {}).items() if variable in near}
+        waits = Counter(other for others in later.values() for other in others)
+        ranks = {variable: rank(variable) for variable in near if not waits[variable]}
         queue = sorted(ranks.values())
         while queue:
             entry = heapq.heappop(queue)
@@ -63,9 +69,14 @@ class Cliques:
             for other in others:
                 near[other] |= others
                 near[other] -= {other, variable}
-            for other in others.union(*[near[each] for each in others]) if seed else others:
-                ranks[other] = rank(other)
-                heapq.heappush(queue, ranks[other])
+            changed = others.union(*[near[each] for each in others]) if seed else others
+            if variable in later:
+                waits.subtract(later[variable])
+                changed = changed | later[variable]
+            for other in changed:
+                if not waits.get(other):
+                    ranks[other] = rank(other)
+                    heapq.heappush(queue, ranks[other])
         self.order = {variable: at for at, variable in enumerate(self.members)}
 
     def first(self, scope: Iterable[int]) -> int | None:
