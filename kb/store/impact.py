@@ -13,41 +13,93 @@ from kb.analysis.kinds import CRISP
 from kb.analysis.patterns import PatternIndex
 from kb.analysis.program import Program
 from kb.analysis.sorts import signature
-from kb.analysis.templates import positions
+from kb.analysis.templates import Position, positions
+from kb.datalog.bodies import wildcards
 from kb.graphs import reachable
 from kb.grounding.observations import Observations
-from kb.language.syntax import Atom, Binding, Declaration, Rule, Var, atoms, match, substitute
+from kb.language.syntax import (
+    Atom,
+    Binding,
+    Declaration,
+    Formula,
+    Head,
+    Member,
+    Predicate,
+    Rule,
+    Var,
+    atoms,
+    is_op,
+    match,
+    substitute,
+    subtrees,
+    variables,
+)
 
 
-def touched(program: Program, observations: Observations, statements: Iterable[Any], also: list[Atom]) -> list[Atom]:
-    """Patterns for the atoms whose answers may differ once these statements, or the patterns `also`, change."""
-    index = program.derived(_links)
+def touched(
+    program: Program, observations: Observations, statements: Iterable[Any], also: list[Atom], sorts_are_read: bool
+) -> list[Atom]:
+    """Patterns for the atoms whose answers may differ once these statements, or the patterns `also`, change.
+
+    `sorts_are_read` says that some query of interest runs through the constants of a sort.
+    """
+    index, indirect = program.derived(_links), PatternIndex[Formula]()
+    for conjunct in observations.indirect:
+        for atom in atoms(conjunct):
+            indirect.add(atom, conjunct)
+    sorts_are_read = sorts_are_read or program.reads_sorts or bool(variables(*observations.indirect))
+    computed = program.derived(_computed) if sorts_are_read else {}
 
     def onward(pattern: Atom) -> Iterator[Atom]:
         for linked, binding in index.matching(pattern):
             yield from (_pattern(atom, binding) for atom in linked)
         observed = [pattern] if None not in pattern.args else [a for a in observations.by_atom if covers(pattern, a)]
-        for conjunct in [conjunct for atom in observed for conjunct in observations.by_atom.get(atom, ())]:
-            yield from atoms(conjunct)
-        for conjunct in observations.indirect:
-            if any(covers(pattern, atom) for atom in atoms(conjunct)):
-                yield from atoms(conjunct)
+        conjuncts = [conjunct for atom in observed for conjunct in observations.by_atom.get(atom, ())]
+        conjuncts += [conjunct for conjunct, _ in indirect.matching(pattern)]
+        yield from (_pattern(atom, {}) for atom in atoms(tuple(conjuncts)))
+        for position in computed.get(pattern.predicate, ()):
+            yield from _in_sort(program, position, None)
 
-    return reachable([seed for statement in statements for seed in _seeds(program, statement)] + also, onward)
+    seeds = dict.fromkeys([*(seed for statement in statements for seed in _seeds(statement)), *also])
+    # A constant may join or leave its sort, and a variable may bring a whole other sort to it.
+    entries = dict.fromkeys(entry for seed in seeds for entry in positions(seed)) if sorts_are_read else {}
+    return reachable([*seeds, *(each for entry in entries for each in _in_sort(program, *entry))], onward)
+
+
+def collective(statement: Any) -> set[Var]:
+    """The variables that stand for all their values at once: in a comprehension, or as `_` under `not`."""
+    found, wild = set[Var](), wildcards(statement)
+    for node in subtrees(statement) if variables(statement) else ():
+        if isinstance(node, Member | Head):
+            found.update(variables(node.guard))
+        elif is_op(node, "not"):
+            found.update(wild.intersection(variables(node)))
+    return found
 
 
 def covers(pattern: Atom, atom: Atom) -> bool:
     return pattern.predicate == atom.predicate and match(atom, pattern.args) is not None
 
 
-def _seeds(program: Program, statement: Any) -> Iterator[Atom]:
+def _seeds(statement: Any) -> Iterator[Atom]:
     if type(statement) is Declaration:
         yield from (Atom(name, (None,) * arity) for name, arity in statement.predicates)
-    for atom in atoms(statement):
-        yield _pattern(atom, {})
-        for position, arg in positions(atom) if program.reads_sorts else ():  # a constant may join or leave its sort
-            for (name, arity), column in signature(program).sort(position) if type(arg) is not Var else ():
-                yield Atom(name, tuple(arg if at == column else None for at in range(arity)))
+    yield from (_pattern(atom, {}) for atom in atoms(statement))
+
+
+def _in_sort(program: Program, position: Position, constant: Any) -> Iterator[Atom]:
+    for (name, arity), column in sorted(signature(program).sort(position)):
+        yield Atom(name, tuple(constant if at == column else None for at in range(arity)))
+
+
+def _computed(program: Program) -> dict[Predicate, set[Position]]:
+    """For each predicate, the positions whose constants `is`, `=` or `between` computes from it."""
+    found: dict[Predicate, set[Position]] = {}
+    for position, rule, inputs in signature(program).computed:
+        ranged = [predicate for each in inputs for predicate, _ in signature(program).sort(each)]
+        for predicate in [*ranged, *(atom.predicate for atom in atoms(rule.body))]:
+            found.setdefault(predicate, set()).add(position)
+    return found
 
 
 def _pattern(atom: Atom, binding: Binding) -> Atom:
@@ -62,7 +114,7 @@ def _links(program: Program) -> PatternIndex[list[Atom]]:
         targets = [atom for atom in sources if atom.predicate in program.kinds]
         if type(statement) is Rule and program.kinds[statement.head.predicate] == CRISP:
             sources, targets = sources[1:], [statement.head]
-        elif members := local.get(id(clause)):  # one member of a group touches all the others
+        elif members := collective(statement).union(local.get(id(clause), ())):  # one of them touches all the others
             targets = [substitute(atom, dict.fromkeys(members)) for atom in targets]
         for atom in sources:
             index.add(atom, targets)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kb.language.syntax import Formula
 from reasoner.results.answer import BELIEVED, DISBELIEVED, OPEN, Answer, row, standing
-from reasoner.results.lines import Line, counted, line, paragraph
+from reasoner.results.lines import Line, counted, line, listing, paragraph
 
 MOST_SHOWN = 12
 CONCLUSIONS = {BELIEVED: "concluded true", DISBELIEVED: "concluded false", OPEN: ""}
@@ -27,6 +27,7 @@ class Shifts:
     """`left` answers were touched but not recomputed. Unless `counted`, time ran out before all were found."""
 
     changed: list[Shift] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)  # queries that are now bad input
     left: int = 0
     counted: bool = True
 
@@ -48,15 +49,16 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
             yield from row("  was", shift.before, style="note")
             yield from row("  now", shift.after, style="note")
         else:
-            yield from row(shift.after.query, shift.after, "concluded" if said else "new")
+            yield from row(shift.after.query, shift.after, said or "new")
         if not shift.after.settled and shift.after.message not in messages:
             messages.add(shift.after.message)
             yield from paragraph(shift.after.message)
     if hidden := [verdict(shift, threshold) for shift in changed[MOST_SHOWN:]]:
         counts = ", ".join(f"{sum(word in said for said in hidden):,} {word}" for word in ("retracted", "concluded"))
         yield line(f"and {len(hidden):,} more changed: {counts}", "note")
+    yield from listing("can no longer be asked", shifts.lost, indent=0)
     if shifts.left or not shifts.counted:
         left = counted(shifts.left, "answer") + ("" if shifts.counted else ", and others not counted,")
         yield line(f"left {left} that this may change; ask to see them", "warning")
-    elif not changed:
+    elif not changed and not shifts.lost:
         yield line(f"no other answer changed under {mode}", "note")

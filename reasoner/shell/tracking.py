@@ -12,9 +12,9 @@ from kb.errors import InputError
 from kb.language.printer import show
 from kb.language.syntax import TRUE, Atom, Clause, Evidence, Formula, Query, Var, atoms, substitute, variables
 from kb.store.base import Change
-from kb.store.impact import touched
+from kb.store.impact import collective, touched
 from reasoner.api import Reasoner
-from reasoner.outcome import PARTIAL
+from reasoner.outcome import APPROXIMATE, PARTIAL
 from reasoner.results.answer import Answer
 from reasoner.results.shifts import Shift, Shifts
 
@@ -29,6 +29,7 @@ class Tracker:
         self._earlier: dict[Query, int] = {}  # numbered in the order first asked
         self._index: PatternIndex[Query] = PatternIndex()
         self._muted: set[Query] = set()
+        self._reads_sorts = False
 
     @property
     def has_queries(self) -> bool:
@@ -38,8 +39,10 @@ class Tracker:
         self._muted.discard(query)
         if query not in self._earlier:
             self._earlier[query] = len(self._earlier)
-            for atom in atoms(query):
-                self._index.add(atom, query)
+            unfixed = {variable: Var(f"#{variable.name}") for variable in collective(query)}
+            self._reads_sorts |= bool(unfixed)
+            for atom in atoms(query):  # renamed, a variable is not filled in when its atom matches
+                self._index.add(substitute(atom, unfixed), query)
 
     def watch(self, query: Query) -> None:
         self.watched[show(query)] = query
@@ -56,10 +59,10 @@ class Tracker:
         new_program, new_blocked, subjects = base.program, self._blocked(), dict[Formula, bool]()
         with self._reasoner.journal.flipped(changes):
             rekinded = [Atom(name, (None,) * arity) for name, arity in _rekinded(new_program.kinds, base.program.kinds)]
-            patterns = touched(base.program, base.observations, statements, rekinded)
+            patterns = touched(base.program, base.observations, statements, rekinded, self._reads_sorts)
             everything = new_blocked != self._blocked()
             counted = self._gather(subjects, patterns, statements, everything)
-        patterns = touched(base.program, base.observations, statements, rekinded)
+        patterns = touched(base.program, base.observations, statements, rekinded, self._reads_sorts)
         counted &= self._gather(subjects, patterns, statements, everything)
         with self._reasoner.journal.flipped(changes):
             before = dict(self._answers(sorted(subjects, key=lambda each: not subjects[each])[:MOST_RECOMPUTED], mode))
@@ -70,7 +73,8 @@ class Tracker:
         after = dict(self._answers(before, mode))
         changed = [Shift(each, before[each], now, subjects[each]) for each, now in after.items() if now]
         moved = [shift for shift in changed if _differs(shift.before, shift.after)]
-        return Shifts(moved, len(subjects) - len(after), counted)
+        lost = [old.query for each, now in after.items() if not now and subjects[each] and (old := before[each])]
+        return Shifts(moved, lost, len(subjects) - len(after), counted)
 
     def _blocked(self) -> bool:
         """Whether some evidence is plainly false, which bears on every query."""
@@ -152,4 +156,6 @@ def _rekinded(one: Kinds, other: Kinds) -> list[tuple[str, int]]:
 def _differs(before: Answer | None, after: Answer) -> bool:
     if before is None:
         return not after.vacuous
+    if APPROXIMATE in (before.status, after.status):  # the last digits are noise
+        return before.text != after.text
     return (before.status, before.lower, before.upper) != (after.status, after.lower, after.upper)
