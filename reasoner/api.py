@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
+import sys
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kb.analysis.kinds import DEFINED
-from kb.errors import TYPED, InputError, Source, nearest
+from kb.errors import TYPED, InputError, Source, nearest, printable
 from kb.formats.loader import including
 from kb.language.parser import parse, parse_typed
 from kb.language.printer import show
 from kb.language.syntax import TRUE, Clause, Evidence, Formula, Include, Query, Update, negation, variables
-from kb.store.base import KnowledgeBase
+from kb.store.base import KnowledgeBase, canonical
 from kb.store.journal import Journal, OnQuery
 from reasoner.inquiry import Inquiry
+from reasoner.inquiry.slips import Slips
 from reasoner.modes import MODES
-from reasoner.results.answer import Answer, Citation
+from reasoner.results.answer import Answer
 from reasoner.workspace import Workspace
 
 if TYPE_CHECKING:  # these load on first use, to keep a plain query quick to start
@@ -33,6 +36,10 @@ File = str | os.PathLike[str]
 Asked = str | Clause
 
 
+class InputWarning(UserWarning):
+    """Input that is valid, but probably not what was meant."""
+
+
 class Reasoner:
     """A knowledge base and all that has been worked out from it.
 
@@ -46,7 +53,7 @@ class Reasoner:
         self.base = KnowledgeBase(self.workspace.deadline, 0)
         self.timeout = timeout
         self.journal, self.inquiry = Journal(self.base), Inquiry(self.base, self.workspace)
-        self._file_queries: list[Clause] = []
+        self.slips = Slips(self.base, _warn)
 
     @classmethod
     def from_files(cls, *paths: File, timeout: float = 60, solver: str = "auto") -> Reasoner:
@@ -70,9 +77,17 @@ class Reasoner:
             raise InputError("the timeout must be a positive number of seconds")
         self.base.timeout = seconds
 
-    def load(self, *paths: File, evidence: Iterable[str] = (), on_query: OnQuery | None = None) -> None:
-        """Read files, assert `evidence`, and run their commands. Each query goes to `on_query` at its turn."""
-        self.execute(including(paths), [each for text in evidence for each in _updates("assert", text)], on_query)
+    def load(
+        self,
+        *paths: File,
+        evidence: Iterable[str] = (),
+        on_query: OnQuery | None = None,
+        queries: Iterable[Clause] = (),
+    ) -> None:
+        """Read files, assert `evidence`, and run their commands, then `queries`. Each query goes to `on_query`."""
+        self.execute(
+            [*including(paths), *queries], [each for text in evidence for each in _updates("assert", text)], on_query
+        )
 
     def run(self, *paths: File, mode: str = "bounds") -> list[Answer]:
         """Load files, and return the answers to their own queries."""
@@ -86,6 +101,18 @@ class Reasoner:
 
     def retract(self, text: str) -> None:
         self.execute(_updates("retract", text))
+
+    def replace(self, text: str) -> None:
+        """Give a weighted statement or a chance rule a new weight."""
+        script = []
+        for update in _updates("assert", text):
+            new = update.statement.statement
+            if not (found := self.base.reweighed_by(new)):
+                hint = "write it as stated, with the new weight; `assert` adds a statement"
+                raise InputError("no statement differs from this in its weight alone", update.place, hint)
+            stale = {canonical(clause.statement) for clause in found} - {canonical(new)}
+            script += [update, *(Clause(Update("retract", each), update.place) for each in stale)]
+        self.execute(script)
 
     def add_facts(self, predicate: str, rows: Iterable[Any], holds: bool = True) -> None:
         """Assert a fact for each row of strings and numbers or, unless `holds`, observe that it is false."""
@@ -103,6 +130,7 @@ class Reasoner:
     def reload(self) -> None:
         """Read the files again, keeping what was asserted and retracted since."""
         self.journal.reload()
+        self.slips.of_step(self.journal.steps[-1])
 
     def save(self, path: File) -> Path | None:
         """Write the knowledge and evidence. If that replaces a file written by hand, returns the path of its backup."""
@@ -124,7 +152,7 @@ class Reasoner:
         """For each instance, as soon as it is known, its answer in each of these modes."""
         for mode in modes:
             check_choice("mode", mode, MODES)
-        return self.inquiry.answers(as_query(query), modes)
+        return self.inquiry.answers(as_query(query), modes, self.slips)
 
     def why(self, query: Asked | Answer, mode: str = "bounds", brief: bool = False) -> Explanation:
         from reasoner.explain.why import explain
@@ -155,17 +183,7 @@ class Reasoner:
     def check(self) -> Report:
         from reasoner.explain.check import check
 
-        return check(self.inquiry, self._file_queries)
-
-    def slips(self) -> list[str]:
-        """Notes on likely misspellings in the last step: a body that nothing defines, or evidence that nothing uses."""
-        step = self.journal.steps[-1]
-        added = {id(clause) for change in step.changes for clause in change.added}
-        rules_came = any(id(clause) in added for clause in self.base.program.clauses)
-        undefined = self.base.undefined() if rules_came else ()
-        notes = [f"{Citation.of(clause)}\n{note}" for clause, note, near in undefined if near and id(clause) in added]
-        updates = [each.statement for each in (*step.first, *step.script) if type(each.statement) is Update]
-        return notes + self.base.unused(update.statement for update in updates if update.keyword == "assert")
+        return check(self.inquiry, self.journal.queries)
 
     def cancel(self) -> None:
         """From another thread: make the running call, and all others until `resume`, raise Cancelled."""
@@ -176,15 +194,8 @@ class Reasoner:
 
     def execute(self, script: Sequence[Clause], first: Sequence[Clause] = (), on_query: OnQuery | None = None) -> None:
         """Run parsed statements as one step that can be undone."""
-        queries: list[Clause] = []
-
-        def note(query: Clause) -> None:
-            queries.append(query)
-            if on_query:
-                on_query(query)
-
-        self.journal.run(script, first, note)
-        self._file_queries += queries
+        self.journal.run(script, first, on_query)
+        self.slips.of_step(self.journal.steps[-1])
 
     def _single(self, query: Asked) -> tuple[Clause, Formula]:
         clause = as_query(query)
@@ -225,3 +236,11 @@ def check_choice(what: str, name: str, choices: Collection[str]) -> None:
         raise InputError(
             f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}"
         )
+
+
+def _warn(text: str) -> None:
+    """At the line of the caller's own code."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("kb", "reasoner"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn("\n".join(map(printable, text.split("\n"))), InputWarning, stacklevel=level)

@@ -1,8 +1,10 @@
 """Knowledge bases that carry their answers in comments: those in tests/cases, and the examples."""
 
+import warnings
+
 import pytest
 
-from reasoner import InputError, Reasoner
+from reasoner import InputError, InputWarning, Reasoner
 from tests.support import ROOT, expectations, matches
 
 FILES = sorted([*(ROOT / "tests" / "cases").rglob("*.kb"), *(ROOT / "examples").rglob("*.kb")])
@@ -24,7 +26,9 @@ def test_every_file_states_answers():
 
 @runs("bounds", "inherit", "maxent", "ds")
 def test_answers(path, mode):
-    answers, wanted = Reasoner().run(path, mode=mode), wanted_in(path, mode)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore" if wanted_in(path, "warning") else "error", InputWarning)
+        answers, wanted = Reasoner().run(path, mode=mode), wanted_in(path, mode)
     for words, line in wanted:
         found = [answer for answer in answers if answer.line == line]
         assert len(found) == sum(other == line for _, other in wanted), (line, found)
@@ -46,6 +50,21 @@ def test_reasons(path, mode):
     reasoner.load(path, on_query=explain)
     for words, line in wanted_in(path, mode):
         assert lines[line] == list(map(int, words))
+
+
+@runs("warning")
+def test_warnings(path, mode):
+    with pytest.warns(InputWarning) as caught:
+        assert Reasoner().run(path)
+    texts = [str(each.message).replace(str(path), "") for each in caught]
+    assert len(set(texts)) == len(texts)
+    assert all(any(words[0] in text for text in texts) for words, _ in wanted_in(path, mode))
+
+
+@runs("quiet")
+@pytest.mark.filterwarnings("error")
+def test_quiet(path, mode):
+    assert Reasoner().run(path)
 
 
 @runs("error")

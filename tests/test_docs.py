@@ -41,6 +41,7 @@ def test_transcripts(text):
 
 
 @blocks("prolog")
+@pytest.mark.filterwarnings("error::reasoner.InputWarning")
 def test_knowledge_bases(text, tmp_path):
     (path := tmp_path / "example.kb").write_text(text, "utf-8")
     assert all(answer.settled for answer in Reasoner().run(path))

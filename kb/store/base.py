@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from kb.analysis.kinds import DEFINED, UNCERTAIN
@@ -11,12 +14,25 @@ from kb.analysis.program import Program
 from kb.collector import paused_collector
 from kb.datalog.facts import Facts, Relation
 from kb.deadline import Deadline, OutOfTime
-from kb.errors import InputError, nearest
+from kb.errors import InputError
 from kb.grounding.observations import Observations
 from kb.grounding.snapshot import Snapshot
 from kb.grounding.weights import check_guarded_weights
 from kb.language.printer import show, show_predicate
-from kb.language.syntax import Atom, Clause, Evidence, Predicate, Var, atoms, operands, substitute, variables
+from kb.language.syntax import (
+    Atom,
+    Chance,
+    Clause,
+    Evidence,
+    Predicate,
+    Var,
+    Weighted,
+    atoms,
+    operands,
+    substitute,
+    variables,
+)
+from kb.store.spelling import likely_meant
 
 
 class Change(NamedTuple):
@@ -33,7 +49,9 @@ class KnowledgeBase:
         self.facts, self.observations = Facts(), Observations()
         self.program = Program([], ())
         self.named: set[Predicate] = set()  # by an `assert` or a `retract`, past or to come
+        self.ever_stated: set[Predicate] = set()  # of these, the predicates of facts
         self._snapshot: Snapshot | None = None
+        self._mentions: Counter[Any] | None = None
 
     def __iter__(self) -> Iterator[Clause]:
         yield from self.program.clauses
@@ -70,6 +88,16 @@ class KnowledgeBase:
 
     def retractable(self, statement: Any) -> list[Clause]:
         return (type(statement) is Atom and self._holding(Evidence(statement))) or self._holding(statement)
+
+    def reweighed_by(self, statement: Any) -> list[Clause]:
+        """The clauses that say the same, but perhaps for their weights."""
+        if type(statement) not in (Weighted, Chance):
+            return []
+        first, wanted = next(atoms(statement), None), unweighted(statement)
+        alike = (clause for clause in self.program.clauses if type(clause.statement) is type(statement))
+        if first:
+            alike = (clause for clause in alike if next(atoms(clause.statement), first).name == first.name)
+        return [clause for clause in alike if unweighted(clause.statement) == wanted]
 
     def retracting(self, clause: Clause) -> Change:
         statement = clause.statement
@@ -111,6 +139,12 @@ class KnowledgeBase:
     def _store(self, change: Change) -> list[Clause] | None:
         """Change the facts and evidence. Returns the other clauses if they need compiling again."""
         gone, come, recompile = set(), [], False
+        if self._mentions is not None:
+            self._mentions.update(_observed_constants(change.added))
+            for constant in _observed_constants(change.removed):
+                self._mentions[constant] -= 1
+                if not self._mentions[constant]:
+                    del self._mentions[constant]
         for clause in change.removed:
             if type(clause.statement) is Atom:
                 self.facts.remove(clause.statement)
@@ -138,37 +172,22 @@ class KnowledgeBase:
             found = self.observations.clauses.get(statement.formula)
         else:
             alike = (clause for clause in self.program.clauses if type(clause.statement) is type(statement))
-            wanted = _canonical(statement)
-            return [clause for clause in alike if _canonical(clause.statement) == wanted]
+            wanted = canonical(statement)
+            return [clause for clause in alike if canonical(clause.statement) == wanted]
         return [found] if found else []
 
     def predicates(self) -> set[Predicate]:
         observed = {atom.predicate for atom in atoms(tuple(self.observations))}
         return {*self.program.predicates, *self.facts.relations, *observed, *self.named}
 
-    def unused(self, statements: Iterable[Any]) -> list[str]:
-        """A note for each predicate of these facts and observations that no other statement speaks of."""
-        asserted = atoms(tuple(statement for statement in statements if type(statement) in (Atom, Evidence)))
-        notes = []
-        for predicate in dict.fromkeys(atom.predicate for atom in asserted if atom.predicate not in self.program.kinds):
-            relation = self.facts.relations.get(predicate)
-            if predicate not in self.program.predicates and (not relation or len(relation.clauses) < 2):
-                meant = likely_meant(predicate, self.predicates())
-                hint = f"; did you mean {show_predicate(meant)}?" if meant else ""
-                notes.append(f"nothing uses {show_predicate(predicate)}{hint}")
-        return notes
-
-    def undefined(self) -> Iterator[tuple[Clause, str, bool]]:
-        """Each use of a crisp predicate that has no clause, a note on it, and whether it looks like a slip."""
-        program, seen = self.program, set[Predicate]()
-        for clause in program.clauses:
-            for atom in atoms(getattr(clause.statement, "guard", None) or getattr(clause.statement, "body", ())):
-                used = atom.predicate
-                if not any(used in known for known in (seen, program.kinds, program.rules, self.facts.relations)):
-                    seen.add(used)
-                    meant = likely_meant(used, {*program.kinds, *program.rules, *self.facts.relations})
-                    hint = f"; did you mean {show_predicate(meant)}?" if meant else ""
-                    yield clause, f"{show_predicate(used)} has no facts or rules, so it is false{hint}", bool(meant)
+    @property
+    def mentions(self) -> Counter[Any]:
+        """How often each constant stands in facts and evidence. Counted on first use, and then kept up to date."""
+        if self._mentions is None:
+            self._mentions = Counter(_observed_constants(self.observations.clauses.values()))
+            for relation in self.facts.relations.values():
+                self._mentions.update(chain.from_iterable(relation.clauses))
+        return self._mentions
 
     def evidence(self) -> Iterator[Clause]:
         """The asserted formulas, and the facts on uncertain predicates."""
@@ -195,14 +214,19 @@ class KnowledgeBase:
                 raise InputError(f"{show_predicate(predicate)} occurs nowhere in the knowledge base", place, hint)
 
 
-def likely_meant(predicate: Predicate, known: set[Predicate]) -> Predicate | None:
-    """The same name with another arity, or else the nearest name."""
-    others = known - {predicate}
-    names = {name for name, _ in others}
-    name = predicate[0] if predicate[0] in names else nearest(predicate[0], names)
-    return min((each for each in others if each[0] == name), key=lambda each: abs(each[1] - predicate[1]), default=None)
-
-
-def _canonical(statement: Any) -> Any:
+def canonical(statement: Any) -> Any:
+    """The same for statements that differ only in the names of their variables."""
     found = variables(statement)
     return substitute(statement, {old: Var(str(at)) for at, old in enumerate(found)}) if found else statement
+
+
+def _observed_constants(clauses: Iterable[Clause]) -> Iterator[Any]:
+    observed = tuple(clause.statement for clause in clauses if type(clause.statement) in (Atom, Evidence))
+    return (arg for atom in atoms(observed) for arg in atom.args)
+
+
+def unweighted(statement: Any) -> Any:
+    """The same for statements that differ only in their weights and the names of their variables."""
+    if type(statement) is Chance:
+        statement = replace(statement, heads=tuple(head._replace(lower=0, upper=0) for head in statement.heads))
+    return canonical(replace(statement, lower=0, upper=0, usually=False) if type(statement) is Weighted else statement)

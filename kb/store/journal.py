@@ -3,37 +3,61 @@
 from __future__ import annotations
 
 import os
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
 
 from kb.collector import paused_collector
 from kb.errors import InputError
 from kb.formats.loader import follow_includes, including
-from kb.language.syntax import Clause, Declaration, Predicate, Query, Update, atoms
+from kb.language.syntax import Atom, Clause, Declaration, Include, Predicate, Query, Update, atoms
 from kb.stages import stage
-from kb.store.base import Change, KnowledgeBase
+from kb.store.base import Change, KnowledgeBase, canonical
 
 OnQuery = Callable[[Clause], None]
+MOST_UNDOS = 1000
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     """`script` is what the user gave, with its includes not yet followed."""
 
+    number: int
     script: Sequence[Clause]
     first: Sequence[Clause]
     files: set[str]  # all that had been read before this step
     named: set[Predicate] = field(default_factory=set)
     changes: list[Change] = field(default_factory=list)
-    saved_to: str = ""
+    queries: list[Clause] = field(default_factory=list)
+
+
+@dataclass
+class Save:
+    """A loaded file that was saved over. It holds the steps up to the one numbered `after`, some since `undone`."""
+
+    path: str
+    after: int
+    files: set[str]
+    undone: list[Change] = field(default_factory=list)
 
 
 class Journal:
     def __init__(self, base: KnowledgeBase) -> None:
         self.base = base
-        self.steps: list[Step] = []
+        self.steps: deque[Step] = deque()  # those that can be undone
         self.files: set[str] = set()
+        self._numbers = count()
+        self._older: dict[Step, None] = {}  # those that only a reload needs
+        self._adders: dict[frozenset[Any], Step] = {}  # of these, by the statements that each added
+        self._saves: dict[str, Save] = {}  # by real path, the latest last
+
+    @property
+    def queries(self) -> list[Clause]:
+        """Those of the files."""
+        return [query for step in (*self._older, *self.steps) for query in step.queries]
 
     def run(
         self,
@@ -49,26 +73,29 @@ class Journal:
                 clauses = follow_includes(script, self.files, base.deadline)
                 commands = [*first, *(clause for clause in clauses if type(clause.statement) in (Query, Update))]
                 self._make(step, base.adding(each for each in clauses if type(each.statement) not in (Query, Update)))
-            step.named = _named_by_updates(commands) - base.named
+            updated = [each.statement.statement for each in commands if type(each.statement) is Update]
+            step.named = _named_by(updated) - base.named
             base.named |= step.named
-            for command in commands:
-                if type(command.statement) is Query:
-                    base.check_names(command)
+            base.ever_stated.update(each.predicate for each in updated if type(each) is Atom)
+            step.queries = [command for command in commands if type(command.statement) is Query]
+            for query in step.queries:
+                base.check_names(query)
+            typed = set(map(id, script)) if replay else ()
             for command in commands:
                 base.deadline.check_cancelled()
                 if type(command.statement) is Update:
-                    self._update(step, command, forgiving=replay and command in script)
+                    self._update(step, command, forgiving=id(command) in typed)
                 elif on_query:
                     on_query(command)
 
     def reload(self) -> None:
         """Read the files again, and redo on top of them what was asserted and retracted since."""
         fresh = Journal(KnowledgeBase(self.base.deadline, self.base.timeout))
-        start = max((at for at, step in enumerate(self.steps) if step.saved_to), default=None)
-        if start is not None:
-            fresh.run(including([self.steps[start].saved_to]))
-        for earlier in self.steps[0 if start is None else start + 1 :]:
-            fresh.run(earlier.script, earlier.first, replay=True)
+        if save := next(reversed(self._saves.values()), None):
+            fresh._start_from(save)
+        for earlier in (*self._older, *self.steps):
+            if not save or earlier.number > save.after:
+                fresh.run(earlier.script, earlier.first, replay=True)
         with self._step((), ()) as step:
             self._make(step, Change(list(fresh.base), list(self.base)))
             self.files, step.named = fresh.files, fresh.base.named - self.base.named
@@ -76,16 +103,22 @@ class Journal:
 
     def note_saved(self, path: str | os.PathLike[str]) -> None:
         """A loaded file that was saved over now holds all that came before, so a reload starts from it."""
-        if os.path.realpath(path) in self.files:
-            self.steps[-1].saved_to = os.fspath(path)
+        if (real := os.path.realpath(path)) in self.files:
+            self._saves.pop(real, None)
+            self._saves[real] = Save(os.fspath(path), next(self._numbers), self.files)
 
     def undo(self) -> Step:
         if not self.steps:
             raise InputError("there is nothing to undo")
         step = self.steps.pop()
-        for change in reversed(step.changes):
-            self.base.restore(change.inverse())
+        inverses = [change.inverse() for change in reversed(step.changes)]
+        for change in inverses:
+            self.base.restore(change)
         self.files = step.files
+        self._saves = {real: save for real, save in self._saves.items() if real in self.files}
+        for save in self._saves.values():
+            if step.number < save.after:
+                save.files, save.undone = step.files, save.undone + inverses
         self.base.named -= step.named
         return step
 
@@ -102,7 +135,7 @@ class Journal:
 
     @contextmanager
     def _step(self, script: Sequence[Clause], first: Sequence[Clause]) -> Iterator[Step]:
-        step = Step(script, first, self.files)
+        step = Step(next(self._numbers), script, first, self.files)
         self.steps.append(step)
         self.files = set(self.files)
         try:
@@ -110,6 +143,42 @@ class Journal:
         except BaseException:
             self.undo()
             raise
+        if len(self.steps) > MOST_UNDOS:
+            self._retire(self.steps.popleft())
+
+    def _retire(self, step: Step) -> None:
+        """Keep what a reload needs of a step that is too old to undo. One that a later one took back is not needed."""
+        changes, step.changes = step.changes, []
+        if not step.script or any(type(clause.statement) is Include for clause in step.script):
+            self._older[step] = None
+            self._adders.clear()  # the files may now state the same
+            return
+        added, removed = (frozenset(each.statement for change in changes for each in change[side]) for side in (0, 1))
+        adder = self._adders.pop(removed, None)
+        if adder and not any(adder.number <= save.after < step.number for save in self._saves.values()):
+            del self._older[adder]
+            removed = frozenset()
+        if added or removed or step.queries:
+            self._older[step] = None
+        if added and not removed and not step.queries:
+            self._adders[added] = step
+
+    def _start_from(self, save: Save) -> None:
+        """Read a saved file. It stands for the other files that were loaded then, and for steps since undone."""
+        self.run(including([save.path]))
+        self.files |= save.files
+        balance, clauses = Counter[Any](), dict[Any, Clause]()
+        for change in save.undone:
+            for sign, group in ((1, change.added), (-1, change.removed)):
+                for clause in group:
+                    clauses[key := canonical(clause.statement)] = clause
+                    balance[key] += sign
+        added, removed = [clauses[key] for key in balance.elements()], []
+        for clause in self.base if balance else ():
+            if balance[key := canonical(clause.statement)] < 0:
+                balance[key] += 1
+                removed.append(clause)
+        self.base.apply(Change(self.base.adding(added).added, removed))
 
     def _update(self, step: Step, command: Clause, forgiving: bool) -> None:
         clause = Clause(command.statement.statement, command.place)
@@ -124,7 +193,6 @@ class Journal:
             step.changes.append(change)
 
 
-def _named_by_updates(commands: Sequence[Clause]) -> set[Predicate]:
-    statements = [each.statement.statement for each in commands if type(each.statement) is Update]
+def _named_by(statements: Sequence[Any]) -> set[Predicate]:
     declared = {predicate for each in statements if type(each) is Declaration for predicate in each.predicates}
     return declared | {atom.predicate for atom in atoms(tuple(statements))}

@@ -14,7 +14,8 @@ from reasoner.explain.reasons import Reasons
 from reasoner.explain.warnings import idle_conditions, lookalike_definitions
 from reasoner.explain.why import citations
 from reasoner.inquiry import Inquiry
-from reasoner.inquiry.blame import message, uncertain_evidence_hint
+from reasoner.inquiry.blame import conflict_hint, message
+from reasoner.inquiry.slips import every_slip
 from reasoner.outcome import IMPOSSIBLE, INCONSISTENT, PARTIAL, UNSUPPORTED
 from reasoner.results.answer import Citation
 from reasoner.results.report import Caution, Conflict, Report
@@ -37,7 +38,7 @@ def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
         except (OutOfTime, OutOfRoom):
             report.complete = False
     cautions = [*warnings.values(), *(Caution(*each) for each in lookalike_definitions(inquiry.base))]
-    cautions += [Caution(Citation.of(clause), note) for clause, note, _ in inquiry.base.undefined()]
+    cautions += [Caution(clause and Citation.of(clause), said) for clause, said in every_slip(inquiry.base, queries)]
     report.warnings = sorted(cautions, key=lambda each: (each[0].file or "", each[0].line or 0) if each[0] else ("", 0))
     return report
 
@@ -74,6 +75,6 @@ def _conflicts(inquiry: Inquiry, grounded: Grounded) -> Iterator[Conflict]:
     while (outcome := inquiry.solve(grounded.problem, "bounds")).status == INCONSISTENT:
         reasons = Reasons(inquiry, grounded, "bounds", replace(outcome, support=frozenset(outcome.noted)))
         involved = reasons.indexes(reasons.weighed)
-        advice = mend(inquiry, grounded, involved) + uncertain_evidence_hint(grounded, involved)
+        advice = mend(inquiry, grounded, involved) + conflict_hint(grounded, involved)
         yield Conflict(citations(reasons.because), advice.strip())
         grounded = grounded.keeping(sorted(set(range(len(grounded.instances))) - set(involved)))

@@ -15,15 +15,15 @@ from reasoner.outcome import APPROXIMATE, EXACT, ZERO
 from reasoner.results.answer import Answer
 from reasoner.results.suggestions import Blur, Suggestion, Suggestions
 
-QUICK = 1.0  # seconds
-SUGGESTING = 10.0
+BLURRING = 25_000  # steps
+SUGGESTING = 10.0  # seconds
 
 
 def blur(inquiry: Inquiry, formula: Formula) -> Blur | None:
     """For an answer of 0 to 1: evidence without which it would say something, if that is quick to find."""
     if inquiry.is_crisp(formula):
         return None
-    with suppress(OutOfTime, OutOfRoom), inquiry.timed(QUICK):
+    with suppress(OutOfTime, OutOfRoom), inquiry.timed(), inquiry.workspace.deadline.within_steps(BLURRING):
         grounded = inquiry.ground(formula)
         problem, everything = grounded.problem, range(len(grounded.evidence))
 

@@ -14,14 +14,14 @@ from reasoner.outcome import EXACT
 from reasoner.results.answer import Citation
 from reasoner.results.intervals import probability_text
 
-SECONDS = 5.0
+STEPS = 120_000
 
 Mend = tuple[bool, Fraction, int, Number, Number]
 
 
 def mend(inquiry: Inquiry, grounded: Grounded, conflict: Sequence[int]) -> str:
     found: list[Mend] = []
-    with suppress(OutOfTime, OutOfRoom), inquiry.timed(SECONDS):
+    with suppress(OutOfTime, OutOfRoom), inquiry.workspace.deadline.within_steps(STEPS):
         found.extend(_mends(inquiry, grounded, conflict))
     if not found:
         return "no change to one weight was found that mends this"

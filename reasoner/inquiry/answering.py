@@ -14,6 +14,7 @@ from kb.language.syntax import TRUE, Clause, Formula, Row, Var, is_op, substitut
 from kb.stages import stage
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry.blame import blamed, message
+from reasoner.inquiry.slips import Slips
 from reasoner.linear.bounds import entailment
 from reasoner.modes import MODES
 from reasoner.outcome import APPROXIMATE, EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_time
@@ -50,12 +51,13 @@ class Inquiry:
     def timed(self, seconds: float | None = None) -> Iterator[None]:
         """The time for one answer, or less."""
         deadline = self.workspace.deadline
-        try:
-            with deadline.within(self.base.timeout if seconds is None else min(seconds, self.base.timeout)):
-                yield
-        except Exception:
-            deadline.check_cancelled()  # an interrupted solver may fail in ways of its own
-            raise
+        with self.workspace.insulated():
+            try:
+                with deadline.within(self.base.timeout if seconds is None else min(seconds, self.base.timeout)):
+                    yield
+            except Exception:
+                deadline.check_cancelled()  # an interrupted solver may fail in ways of its own
+                raise
 
     def is_crisp(self, formula: Formula) -> bool:
         with self.base.snapshot() as state:
@@ -68,10 +70,12 @@ class Inquiry:
             crisp = state.is_crisp(formula)
             return Instances(formula, *(state.solutions(query) if crisp else state.instances(query)), crisp)
 
-    def answers(self, query: Clause, modes: Collection[str]) -> Iterator[list[Answer]]:
+    def answers(self, query: Clause, modes: Collection[str], slips: Slips | None = None) -> Iterator[list[Answer]]:
         """For each instance, its answer in each mode."""
         line = query.place.line if query.place and query.place.file != TYPED else None
         self.base.check_names(query)
+        if slips:
+            slips.of_query(query)
         try:
             found = self.instances(query)
             with self.timed(), self.base.snapshot() as state:
@@ -98,16 +102,18 @@ class Inquiry:
                 text = show(formula)
                 yield [Answer(text, *answer[1:]) for answer in known[key]]
                 continue
-            answers = [self.answer(formula, mode, line) for mode in modes]
+            answers = [self.answer(formula, mode, line, slips) for mode in modes]
             if not any(answer.message and answer.status != PARTIAL for answer in answers):  # messages name individuals
                 known[key] = answers
             yield answers
 
-    def answer(self, formula: Formula, mode: str, line: int | None = None) -> Answer:
+    def answer(self, formula: Formula, mode: str, line: int | None = None, slips: Slips | None = None) -> Answer:
         """For a ground formula."""
         try:
             with self.timed():
                 grounded = self.ground(formula)
+                if slips:
+                    slips.of_grounded(grounded)
                 outcome = self.outcome(grounded, mode)
         except OutOfTime:
             return as_answer(show(formula), mode, out_of_time(), "", line)

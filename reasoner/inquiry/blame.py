@@ -1,6 +1,6 @@
 """The message of an answer that has no numbers: which statements and evidence are at fault."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,13 +9,14 @@ from kb.ground.circuit import TRUE
 from kb.ground.problem import Conditional, Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show, show_item, show_weight
+from kb.store.base import unweighted
 from reasoner.minimal import shrink
 from reasoner.modes import MODES
 from reasoner.outcome import IMPOSSIBLE, INCONSISTENT, Outcome
 from reasoner.results.answer import Citation, abridged
 from reasoner.workspace import Workspace
 
-SECONDS = 2.0  # spent on making the list short; `why` goes on to the end
+STEPS = 50_000  # spent on making the list short; `why` goes on to the end
 MOST_NAMED = 8
 
 
@@ -33,7 +34,7 @@ def blamed(outcome: Outcome, problem: Problem, mode: str, workspace: Workspace) 
         )
         return solve(part, workspace).status == outcome.status
 
-    with suppress(OutOfTime, OutOfRoom), workspace.deadline.within(SECONDS):
+    with suppress(OutOfTime, OutOfRoom), workspace.deadline.within_steps(STEPS):
         if outcome.support is not None and (outcome.status == INCONSISTENT or fails(sorted(outcome.support), evidence)):
             statements = sorted(outcome.support)
         shrink(evidence, lambda fewer: fails(statements, fewer))
@@ -47,7 +48,7 @@ def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
     clauses = {id(clause): clause for clause, _ in map(grounded.instances.__getitem__, outcome.noted)}
     cited = _listed(map(Citation.of, clauses.values()), "\n")
     if outcome.status == INCONSISTENT:
-        return f"no distribution satisfies these statements:\n{cited}{uncertain_evidence_hint(grounded, outcome.noted)}"
+        return f"no distribution satisfies these statements:\n{cited}{conflict_hint(grounded, outcome.noted)}"
     if outcome.status != IMPOSSIBLE:
         return f"{outcome.note}:\n{cited}"
     seen = _listed((abridged(show_item(grounded.evidence[at])) for at in outcome.clashing), ", ")
@@ -59,8 +60,11 @@ def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
     return f"{subject} has probability 0 under:\n{cited}" if cited else f"{subject} cannot be true"
 
 
-def uncertain_evidence_hint(grounded: Grounded, conflict: Iterable[int]) -> str:
-    """A weight on one of several conflicting conditions was probably meant as an observation."""
+def conflict_hint(grounded: Grounded, conflict: Sequence[int]) -> str:
+    """A second weight was probably meant to replace the first, and one on a condition as an observation."""
+    statements = {grounded.instances[at].clause.statement for at in conflict}
+    if len(statements) == 2 and len(set(map(unweighted, statements))) == 1:
+        return "\na new weight does not replace the old; retract that, or use :set in the shell"
     conditionals = [each for at in conflict if isinstance(each := grounded.problem.constraints[at], Conditional)]
     conditions = {each.given for each in conditionals if each.given != TRUE}
     for then, given, lower, upper, usually in conditionals:

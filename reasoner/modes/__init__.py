@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,7 +11,7 @@ from kb.ground.problem import Problem
 from kb.grounding.relevance import Grounded
 from kb.stages import stage
 from reasoner.modes.bounds.enclosure import enclose
-from reasoner.outcome import Outcome, out_of_room, out_of_time
+from reasoner.outcome import PARTIAL, Outcome, out_of_room, out_of_time
 from reasoner.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,14 +36,15 @@ class Mode(NamedTuple):
     def solve_in_time(self, problem: Problem, workspace: Workspace) -> Outcome:
         """Gives `partial` when time or room runs out."""
         deadline, size = workspace.deadline, {"nodes": len(problem.nodes), "statements": len(problem.constraints)}
-        try:
-            with stage(self.name, **size), deadline.within(deadline.remaining * (1 if self.combines else MAIN_SHARE)):
-                return self.solve(problem, workspace)
-        except OutOfTime:
-            return out_of_time(note="time ran out") if self.combines else enclose(problem, self.name, workspace)
-        except OutOfRoom:
-            outer = out_of_room() if self.combines else enclose(problem, self.name, workspace)
-            return outer if outer.lower is None or outer.upper is None else out_of_room(outer.lower, outer.upper)
+        with stage(self.name, **size), workspace.following(problem):
+            try:
+                with deadline.within(deadline.remaining * (1 if self.combines else MAIN_SHARE)):
+                    return self.solve(problem, workspace)
+            except OutOfTime:
+                return out_of_time(note="time ran out") if self.combines else enclose(problem, self.name, workspace)
+            except OutOfRoom:
+                outer = out_of_room() if self.combines else enclose(problem, self.name, workspace)
+                return replace(outer, note=out_of_room().note) if outer.status == PARTIAL else outer
 
     def explain(self, found: Explanation, grounded: Grounded, needed: Problem, workspace: Workspace) -> None:
         """Add what is particular to this mode. `needed` has just the statements that the answer rests on."""

@@ -62,7 +62,10 @@ class Answer(NamedTuple):
             if self.status == EXACT:
                 fields |= {"lower_exact": ratio_text(self.lower), "upper_exact": ratio_text(self.upper)}
             if self.conflict is not None:
-                fields |= {"conflict": float(self.conflict), "conflict_exact": ratio_text(self.conflict)}
+                fields |= {
+                    "conflict": _float(self.conflict, int(2 * self.conflict < 1), False),
+                    "conflict_exact": ratio_text(self.conflict),
+                }
         if self.message:
             fields["message"] = self.message
         if self.in_the_limit:

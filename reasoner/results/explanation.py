@@ -20,11 +20,29 @@ class World(NamedTuple):
     evidence: bool
     query: bool
 
+    def __repr__(self) -> str:
+        return f"<World {probability_text(self.probability)}: {', '.join(self.true) or 'no atom is true'}>"
+
+
+class FocalMass(NamedTuple):
+    mass: Fraction
+    focus: str
+
+    def __repr__(self) -> str:
+        return f"<FocalMass {probability_text(self.mass)}: {self.focus}>"
+
 
 class Overridden(NamedTuple):
     statement: Citation
     by: list[Citation]
     tied: bool  # another best set keeps it
+
+
+class RuledOut(NamedTuple):
+    """A conditional that was no candidate, since the evidence mentions these of its effects."""
+
+    statement: Citation
+    evidence: list[str]
 
 
 @dataclass
@@ -40,8 +58,9 @@ class Explanation(Result):
     set_aside: list[str] = field(default_factory=list)  # at most MOST_NAMED, and one more if there are more
     inherited: list[Citation] = field(default_factory=list)
     overridden: list[Overridden] = field(default_factory=list)
+    ruled_out: list[RuledOut] = field(default_factory=list)
     sources: list[Citation] = field(default_factory=list)
-    masses: list[tuple[Fraction, str]] = field(default_factory=list)
+    masses: list[FocalMass] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
         because = [citation._asdict() for citation in self.because]
@@ -79,6 +98,11 @@ class Explanation(Result):
         for statement, rivals, tied in self.overridden:
             yield from listing("kept by some best sets but not all" if tied else "overridden", [statement])
             yield from listing("in conflict with" if tied else "by", rivals or ["the evidence"], indent=4)
+        for statement, effects in self.ruled_out[:MOST_NAMED]:
+            yield from listing("no candidate", [statement])
+            yield from paragraph(f"since the evidence speaks of its effect {abridged(', '.join(effects))}", indent=4)
+        if len(self.ruled_out) > MOST_NAMED:
+            yield line(f"and {len(self.ruled_out) - MOST_NAMED:,} more were no candidates", "note", 2)
         yield from listing("sources", self.sources)
         masses = [f"{probability_text(mass):<11} {focus}" for mass, focus in self.masses]
         yield from listing("combined masses (each world is named by its true atoms)", masses)

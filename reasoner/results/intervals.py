@@ -1,7 +1,7 @@
 """Intervals for people: rounded outward, and drawn on a scale from 0 to 1."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 
 from kb.numbers import Number, digit_count, ratio_text
@@ -24,7 +24,7 @@ def probability_text(value: Number, rounding: str = ROUND_HALF_EVEN) -> str:
     if 0 < 1 - value < SMALL / 100:
         return f"1 - {probability_text(1 - value, OPPOSITE[rounding])}"
     digits = DIGITS + sum(0 < 1 - value < Fraction(1, 10**nines) for nines in range(2, 6))
-    context = Context(prec=digits, rounding=rounding, Emin=-(10**9))
+    context = Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX, clamp=0, traps=[])  # not the host's
     rounded = context.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize(context)
     return format(rounded, "e" if 0 < value < SMALL else "f")
 

@@ -38,7 +38,7 @@ class Suggestions(Result):
             yield line(f"observe {atom}", "heading", 2)
             yield from row("    if true", if_true, style="")
             yield from row("    if false", if_false, style="")
-        if self.answer.settled and not self.ranked:
+        if self.answer.settled and not self.ranked and not self.left:
             yield line("no single observation would move or narrow this; :compare shows other modes", "note", 2)
         if self.left:
             yield line(f"time ran out with {counted(self.left, 'atom')} not tried", "note", 2)

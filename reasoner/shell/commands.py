@@ -1,6 +1,7 @@
 """What the shell does with one entry. A command's docstring is its help."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable
 from fractions import Fraction
@@ -27,6 +28,7 @@ assert penguin(tweety)     add a fact, evidence or any other statement
 retract penguin(tweety)    take it away
 Tab completes, Ctrl-C cancels, Ctrl-D leaves. An unfinished line continues."""
 MOST_EXPLAINED = 5
+PROLOG = {"consult": "load", "[": "load", "ensure_loaded": "load", "make": "reload", "halt": "quit", "trace": "why"}
 
 
 class Quit(Exception):
@@ -59,6 +61,17 @@ def execute(session: Session, text: str) -> None:
     ):
         COMMANDS["help" if word == "help" else "quit"].action(session, "")
         return
+    try:
+        _run(session, text)
+    except InputError as error:
+        word = (re.match(r"\s*(?:\?-)?\s*(\w+|\[(?=\s*['a-z])|)", text) or ["", ""])[1]
+        name = PROLOG.get(word, word)
+        if name in COMMANDS and all(known != word for known, _ in session.reasoner.base.predicates()):
+            error.hint = f"commands start with a colon; write :{name} {COMMANDS[name].argument}".strip()
+        raise
+
+
+def _run(session: Session, text: str) -> None:
     for clause in parse_typed(Source(TYPED, text), bare="query"):
         if type(clause.statement) is Query:
             query = clause.statement
@@ -138,6 +151,13 @@ def _listing(session: Session, argument: str) -> None:
 def _evidence(session: Session, argument: str) -> None:
     """show the evidence"""
     session.show(evidence_lines(session.reasoner.base))
+
+
+@command("set", "STATEMENT")
+def _set(session: Session, argument: str) -> None:
+    """give a statement a new weight"""
+    session.reasoner.replace(argument)
+    session.report(session.reasoner.journal.steps[-1].changes)
 
 
 @command("undo")

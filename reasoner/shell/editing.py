@@ -89,7 +89,8 @@ class ForgivingHistory(FileHistory):
     """History across runs, in a file that only its owner can read; or for this run alone if that fails."""
 
     def __init__(self) -> None:
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+        if not os.path.isabs(state := os.environ.get("XDG_STATE_HOME", "")):
+            state = os.path.expanduser("~/.local/state")
         self._path = Path(state, "reasoner", "history")
         super().__init__(self._path)
 
@@ -100,6 +101,8 @@ class ForgivingHistory(FileHistory):
 
     def store_string(self, string: str) -> None:
         with suppress(OSError, UnicodeError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            for folder in reversed(self._path.parents):
+                if not folder.exists():
+                    folder.mkdir(mode=0o700)
             self._path.touch(mode=0o600)
             super().store_string(string)

@@ -43,7 +43,9 @@ def query_lines(
 
 def _ways_out(reasoner: Reasoner, answer: Answer) -> Iterator[Line]:
     """An answer of 0 to 1 is no dead end."""
-    if blur := reasoner.blur(answer.query):
+    with reasoner.inquiry.timed(HINTING):
+        blur = reasoner.blur(answer.query)
+    if blur:
         yield from paragraph(f"blurred by the evidence {', '.join(blur.evidence)}; without it, {blur.without.text}")
     with reasoner.inquiry.timed(HINTING / 2):
         inherited = reasoner.ask(answer.query, "inherit")

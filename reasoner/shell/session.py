@@ -11,8 +11,9 @@ from kb.language.printer import show_predicate
 from kb.language.syntax import Atom, Clause, Evidence, Formula, Update, observed_formula, operands
 from kb.store.base import Change
 from reasoner.api import Reasoner
+from reasoner.inquiry.slips import unused
 from reasoner.outcome import IMPOSSIBLE, OK
-from reasoner.results.answer import Answer, exit_status
+from reasoner.results.answer import Answer, Citation, exit_status
 from reasoner.results.lines import Line, counted, paragraph, plain
 from reasoner.results.shifts import Shifts, shift_lines
 from reasoner.shell.queries import query_lines
@@ -25,6 +26,8 @@ class Session:
         self.threshold, self.exit_status = Fraction(4, 5), OK
         self.tracker = Tracker(reasoner)
         self.last_query: Clause | None = None
+        self._warnings = 0
+        reasoner.slips.warn = self._warn
 
     @property
     def single_mode(self) -> str:
@@ -63,7 +66,6 @@ class Session:
             self.say("already loaded; :reload reads the files again")
             return
         self.say(f"loaded {counted(sum(len(change.added) for change in step.changes[:1]), 'statement')}")
-        self._warn(self.reasoner.slips())
         if queries_before:
             self.report(step.changes)
 
@@ -72,7 +74,8 @@ class Session:
         update = clause.statement if type(clause.statement) is Update else Update("assert", clause.statement)
         reasoner, asserted = self.reasoner, [update.statement] if update.keyword == "assert" else []
         observed = [observed_formula(each) for each in asserted if isinstance(each, Atom | Evidence)]
-        kinds = reasoner.base.program.kinds
+        kinds, warnings = reasoner.base.program.kinds, self._warnings
+        twins = [twin for each in asserted for twin in reasoner.base.reweighed_by(each)]
         reasoner.execute([clause._replace(statement=update)])
         if not (changes := reasoner.journal.steps[-1].changes):
             reasoner.undo()
@@ -85,8 +88,22 @@ class Session:
         except BaseException:
             reasoner.undo()
             raise
-        self._warn([*(notes := reasoner.slips()), *self._closed_predicates(kinds)])
-        if shifts.changed or not notes:
+        if warnings == self._warnings:
+            fresh = [
+                each
+                for each in changes[0].added
+                if type(each.statement) in (Atom, Evidence) and _is_first(each, reasoner)
+            ]
+            for _, said in unused(reasoner.base, fresh, meant_to_matter=[clause.place]):
+                self._warn(said)
+        quiet = warnings == self._warnings
+        for said in self._closed_predicates(kinds):
+            self._warn(said)
+        if twins:
+            self._warn(
+                f"this stands beside the statement below; to replace that, :undo and use :set\n{Citation.of(twins[0])}"
+            )
+        if shifts != Shifts() or quiet:
             conjuncts = [each for formula in observed for each in operands(formula, ",")]
             obvious = [each.parts[0] if is_absence(each) else each for each in conjuncts]  # type: ignore[union-attr]
             self.show(shift_lines(shifts, self.threshold, obvious, self.single_mode))
@@ -94,9 +111,9 @@ class Session:
     def report(self, changes: Sequence[Change]) -> None:
         self.show(shift_lines(self.tracker.shifts(changes, self.single_mode), self.threshold, (), self.single_mode))
 
-    def _warn(self, notes: Iterable[str]) -> None:
-        for note in notes:
-            self.say(note, "warning")
+    def _warn(self, text: str) -> None:
+        self._warnings += 1
+        self.say(text, "warning")
 
     def _closed_predicates(self, before: Kinds) -> list[str]:
         """Losing its last weight closes a predicate's world, which is easy to miss."""
@@ -114,6 +131,14 @@ class Session:
                     if inquiry.answer(formula, "bounds").status != IMPOSSIBLE:
                         return answer
         return None
+
+
+def _is_first(clause: Clause, reasoner: Reasoner) -> bool:
+    """False for a further fact of its predicate."""
+    return (
+        type(clause.statement) is not Atom
+        or len(reasoner.base.facts.relations[clause.statement.predicate].clauses) == 1
+    )
 
 
 class Refused(InputError):

@@ -85,7 +85,6 @@ class Terminal:
         try:
             while not wait([future], 0 if self._unprinted else TICK).done or self._unprinted:
                 if reasoner.base.deadline.cancelled:
-                    reasoner.cancel()  # again, in case a solver started just after the first time
                     self._unprinted.clear()
                 self._print([self._unprinted.popleft() for _ in range(min(LINES_PER_TICK, len(self._unprinted)))])
                 if (elapsed := monotonic() - started) > PROGRESS_AFTER and not self._unprinted:

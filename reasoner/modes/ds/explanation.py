@@ -11,7 +11,7 @@ from reasoner.boolean.bits import set_bits
 from reasoner.modes.ds.combination import Combination
 from reasoner.modes.ds.sources import Reading
 from reasoner.results.answer import Citation
-from reasoner.results.explanation import Explanation
+from reasoner.results.explanation import Explanation, FocalMass
 from reasoner.workspace import Workspace
 
 SMALL_FRAME = 16  # worlds
@@ -45,5 +45,6 @@ def explain(found: Explanation, grounded: Grounded, needed: Problem, workspace: 
     whole = sum(masses.values())
     ranked = sorted(masses.items(), key=lambda entry: -entry[1])
     found.masses = [
-        (Fraction(w, whole), "anything" if each == everything else f"{{{', '.join(each)}}}") for each, w in ranked
+        FocalMass(Fraction(w, whole), "anything" if each == everything else f"{{{', '.join(each)}}}")
+        for each, w in ranked
     ]

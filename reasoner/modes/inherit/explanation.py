@@ -1,14 +1,15 @@
-"""What was inherited, and what was overridden by what."""
+"""What was inherited, what was overridden by what, and what the evidence ruled out."""
 
 from collections.abc import Iterable
 
 from kb.ground.problem import Problem
 from kb.grounding.relevance import Grounded
+from kb.language.printer import show
 from reasoner.linear.theory import pose
 from reasoner.minimal import shrink
 from reasoner.modes.inherit.lexicographic import Inheritance
 from reasoner.results.answer import Citation
-from reasoner.results.explanation import Explanation, Overridden
+from reasoner.results.explanation import Explanation, Overridden, RuledOut
 from reasoner.workspace import Workspace
 
 
@@ -27,6 +28,8 @@ def explain(found: Explanation, grounded: Grounded, needed: Problem, workspace: 
         tied = search.best(required=index) is not None
         found.overridden.append(Overridden(cited([index])[0], cited(rivals), tied))
     found.inherited = cited(chosen)
+    for index, observed in search.ruled_out.items():
+        found.ruled_out.append(RuledOut(cited([index])[0], [show(grounded.names[atom]) for atom in observed]))
 
 
 def _objectors(grounded: Grounded, index: int, workspace: Workspace) -> list[int]:

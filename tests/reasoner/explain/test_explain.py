@@ -62,6 +62,17 @@ def test_why_says_what_was_inherited_and_overridden():
     assert (statement.line, {rival.line for rival in rivals} >= {5}, tied) == (4, True, False)
 
 
+def test_why_names_what_the_evidence_ruled_out():
+    explanation = Reasoner.from_text("0.01 :: ill | adult.\n0.9 :: positive | ill.").why(
+        "ill | adult, positive", "inherit"
+    )
+    assert [(each.statement.line, each.evidence) for each in explanation.ruled_out] == [
+        (1, ["positive"]),
+        (2, ["positive"]),
+    ]
+    assert "no candidate" in str(explanation)
+
+
 @pytest.mark.parametrize("seed", seeds(40))
 def test_check_finds_minimal_conflicts_and_all_of_them(seed):
     (conditionals, _, _), text, _ = random_case(seed, (3, 4), (6, 10))
@@ -104,6 +115,7 @@ def test_check_covers_every_individual_and_statements_without_atoms():
         ("0.9 :: p(X). 0.1 :: p(X).", "as soon as this applies"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::reasoner.InputWarning")
 def test_warnings(text, words):
     report = Reasoner.from_text(text).check()
     assert report.status == "consistent"

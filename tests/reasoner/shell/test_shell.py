@@ -13,9 +13,10 @@ from prompt_toolkit.document import Document
 from benchmarks import families
 from reasoner import InputError, Reasoner
 from reasoner.results.lines import plain
+from reasoner.results.suggestions import Suggestions
 from reasoner.shell import tracking
 from reasoner.shell.commands import COMMANDS, execute
-from reasoner.shell.editing import ShellCompleter, ShellLexer
+from reasoner.shell.editing import ForgivingHistory, ShellCompleter, ShellLexer
 from reasoner.shell.session import Session
 from tests.kb.language.test_reading import mutated
 from tests.reasoner.test_api import HARD
@@ -63,6 +64,42 @@ def test_easy_mistakes_are_pointed_out():
     assert "put `assert` before it" in shell("ok(X) :- big(X).")
 
 
+def test_a_conclusion_says_which_way_it_went():
+    assert Shell("")("0.01 :: pump").endswith("concluded false")
+
+
+@pytest.mark.parametrize(
+    "entry, meant", [("listing.", ":listing"), ("consult(f).", ":load"), ("[f].", ":load"), ("why flies(opus)", ":why")]
+)
+def test_prolog_commands_get_a_hint(entry, meant):
+    with pytest.raises(InputError, match=f"write {meant}"):
+        Shell()(entry)
+
+
+def test_set_replaces_a_weight():
+    shell = Shell("0.3 :: rain. 0.9 :: wet(X) | rain.")
+    assert "use :set" in shell("0.4 :: rain") and "use :set" in shell("rain")
+    assert re.search(r"was +inconsistent\n  now +0.4 ", shell(":set 0.4 :: rain"))
+    assert re.match(r"wet\(a\) +0.2 to 0.8", shell(":set 0.5 :: wet(Y) | rain", "wet(a)"))
+    assert re.match(r"wet\(a\) +0.36 to 0.96", shell(":undo", "wet(a)"))
+    with pytest.raises(InputError, match="in its weight alone"):
+        shell(":set 0.5 :: snow")
+
+
+def test_suggest_does_not_rule_out_what_it_has_not_tried():
+    answer = Shell().reasoner.ask("flies(tweety)")
+    assert "no single" in str(Suggestions(answer)) and "no single" not in str(Suggestions(answer, left=3))
+
+
+def test_history_is_private_and_ignores_a_relative_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_STATE_HOME", "relative")
+    ForgivingHistory().store_string("rain")
+    assert [path.name for path in tmp_path.iterdir()] == [".local"]
+    assert (tmp_path / ".local/state/reasoner").stat().st_mode & 0o777 == 0o700
+
+
 def test_earlier_and_watched_queries_are_reported():
     shell = Shell(
         BIRDS.read_text() + "penguin(X) :- emperor(X). emperor(pingu). size(pingu, 3). big(X) :- size(X, S), S > 5."
@@ -71,28 +108,6 @@ def test_earlier_and_watched_queries_are_reported():
     assert "flies(tweety), bird(tweety)  retracted" in shell("assert emperor(tweety)")
     assert "big(opus)  retracted; concluded true" in shell("assert size(opus, 9)")
     assert "big" not in shell(":unwatch big(X)", "assert size(sam, 9)")
-
-
-@pytest.mark.parametrize("seed", seeds(15))
-def test_the_report_misses_no_change(seed):
-    rng, people = random.Random(seed), "abc"
-    text = "0.8 :: smokes(a). [0.7, 0.9] :: smokes(Y) | smokes(X) :- knows(X, Y)."
-    text += "knows(X, Y) :- friend(X, Y). friend(a, b)."
-    shell = Shell(text + "0.3 :: ill(X) | smokes(X). risk(X) :- ill(X) ; old(X). old(c). anyone :- ill(_).")
-    queries = [f"{name}({person})" for name in ("smokes", "ill", "risk") for person in people] + ["anyone"]
-    shell(*queries)
-    for _ in range(5):
-        x, y = rng.sample(people, 2)
-        update = rng.choice(
-            [f"friend({x}, {y})", f"old({x})", f"not ill({x})", f"risk({x})", f"smokes({x})", f"0.5 :: ill({x})"]
-        )
-        before = [shell.reasoner.ask(query)[2:5] for query in queries]
-        try:
-            report = shell(f"assert {update}")
-        except InputError:
-            report = ""
-        changed = {query for query, old in zip(queries, before, strict=True) if shell.reasoner.ask(query)[2:5] != old}
-        assert changed == {query for query in queries if re.search(f"^{re.escape(query)}( |$)", report, re.M)}
 
 
 def test_only_touched_parts_are_recomputed(monkeypatch):

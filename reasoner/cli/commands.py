@@ -1,19 +1,17 @@
-"""The `reasoner` command."""
+"""The options of each command, and what it does."""
 
 import argparse
 import gc
 import io
 import json
 import os
-import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import NoReturn
 
 from kb.errors import InputError
 from kb.language.syntax import Clause
 from reasoner.api import SOLVERS, Reasoner, as_query
+from reasoner.cli.interrupts import INTERRUPTED, stay_on_interrupt
 from reasoner.modes import MODES
 from reasoner.outcome import BAD_INPUT, NO_ANSWER, OK
 from reasoner.results.answer import Answer, exit_status
@@ -24,15 +22,6 @@ COMMANDS = """commands:
   reasoner [FILE...]       the shell
   reasoner run FILE...     answer the queries in files; see `reasoner run --help`
   reasoner check FILE...   find conflicts and likely mistakes"""
-
-
-def launch() -> NoReturn:
-    """Run as a process. The system frees memory far faster than Python's own shutdown does."""
-    status = main()
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, AttributeError):
-            stream.flush()
-    os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,13 +40,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         logging.getLogger("reasoner").setLevel(logging.DEBUG)
     try:
         reasoner = Reasoner(timeout=options.timeout, solver=options.solver)
+        reasoner.slips.warn = _warn
         status = {"run": _run, "check": _check, "": _shell}[command](reasoner, options)
         sys.stdout.flush()
     except InputError as error:
         print(error, file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return INTERRUPTED
     except MemoryError:
         print("reasoner: out of memory", file=sys.stderr)
         return NO_ANSWER
@@ -67,6 +57,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(f"reasoner: {error.strerror}", file=sys.stderr)
         return NO_ANSWER
     return status
+
+
+def _warn(text: str) -> None:
+    print(plain(paragraph(f"warning: {text}", indent=0)), file=sys.stderr)
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
@@ -104,11 +98,7 @@ def _run(reasoner: Reasoner, options: argparse.Namespace) -> int:
         sys.stdout.flush()
 
     queries = [as_query(text) for text in options.queries]
-    reasoner.load(*options.files, evidence=options.evidence, on_query=answer)
-    for note in reasoner.slips():
-        print(plain(paragraph(f"warning: {note}", indent=0)), file=sys.stderr)
-    for query in queries:
-        answer(query)
+    reasoner.load(*options.files, evidence=options.evidence, on_query=answer, queries=queries)
     if not statuses:
         print("reasoner: nothing was asked; add `?- query.` to a file, or use -q", file=sys.stderr)
     return max(statuses, default=OK)
@@ -136,6 +126,7 @@ def _json(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Ite
 
 
 def _check(reasoner: Reasoner, options: argparse.Namespace) -> int:
+    reasoner.slips.warn = lambda text: None  # the report has them
     reasoner.load(*options.files)
     report = reasoner.check()
     print(json.dumps(report.as_json()) if options.json else report)
@@ -143,6 +134,12 @@ def _check(reasoner: Reasoner, options: argparse.Namespace) -> int:
 
 
 def _shell(reasoner: Reasoner, options: argparse.Namespace) -> int:
-    from reasoner.shell import run_shell
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        from reasoner.shell.terminal import Terminal
 
-    return run_shell(reasoner, options.files, options.mode)
+        terminal = Terminal(reasoner, options.mode)
+        stay_on_interrupt()
+        return terminal.run(options.files)
+    from reasoner.shell.piped import run_piped
+
+    return run_piped(reasoner, options.files, options.mode)

@@ -2,11 +2,13 @@
 
 import json
 import re
+import signal
 import subprocess
 
 import pytest
 
 from benchmarks import families
+from tests.reasoner.test_api import HARD
 from tests.support import BIRDS, COMMAND, ROOT, command
 
 CASES = ROOT / "tests" / "cases"
@@ -79,3 +81,19 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
 def test_verbose_shows_the_stages():
     done = command("run", BIRDS, "--verbose")
     assert re.search(r"(?ms)^reading.*^grounding.*^bounds \(nodes \d+, statements 3\): [\d.]+ s$", done.stderr)
+
+
+@pytest.mark.parametrize("words", [["run"], ["run", "--solver", "z3"], ["check"], []])
+def test_ctrl_c_ends_the_process_quietly(words, tmp_path):
+    (tmp_path / "hard.kb").write_text(HARD + "?- some." * bool(words))
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(
+        [*COMMAND, *words, tmp_path / "hard.kb", "--verbose"],
+        cwd=ROOT,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **pipes,
+    ) as process:
+        assert process.stderr.readline().startswith(b"reading")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+        assert b"Traceback" not in process.stderr.read()

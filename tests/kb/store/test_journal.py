@@ -1,0 +1,67 @@
+"""Undoing and reloading."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from kb.language.syntax import Declaration, Rule
+from kb.store import journal
+from reasoner import InputError, Reasoner
+from tests.support import seeds
+
+
+def statements(reasoner):
+    """Less those that a saved file has only to keep a predicate known."""
+    return Counter(each for each, _, _ in reasoner.base if type(each) not in (Rule, Declaration))
+
+
+def test_a_reload_after_undoing_past_a_save_doubles_nothing(tmp_path):
+    (a := tmp_path / "a.kb").write_text("0.5 :: x.")
+    (b := tmp_path / "b.kb").write_text("[0.6, 1] :: y.")
+    reasoner = Reasoner.from_files(a)
+    reasoner.load(b)
+    reasoner.tell("0.1 :: z")
+    reasoner.save(a)
+    reasoner.undo()
+    before = statements(reasoner)
+    reasoner.reload()
+    reasoner.load(b)
+    assert statements(reasoner) == before and reasoner.ask("y", "ds").text == "0.6 to 1"
+
+
+@pytest.mark.parametrize("seed", seeds(60))
+def test_reloading_files_that_nobody_edited_changes_nothing(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "MOST_UNDOS", 3)
+    rng, reasoner, paths = random.Random(seed), Reasoner(), [tmp_path / f"{name}.kb" for name in "abc"]
+    for path in paths:
+        path.write_text(f"0.5 :: {path.stem}. 0.5 :: shared. {path.stem}.")
+    reasoner.load(paths[0])
+    for _ in range(30):
+        text, path = rng.choice(["0.5 :: a", "0.5 :: shared", "0.2 :: d", "b", "d", "not c"]), rng.choice(paths)
+        action, *arguments = rng.choice(
+            [
+                ("load", path),
+                ("save", path),
+                ("undo",),
+                ("undo",),
+                ("reload",),
+                *[("tell", text), ("retract", text)] * 2,
+            ]
+        )
+        before = statements(reasoner)
+        try:
+            if action != "save" or str(path.resolve()) in reasoner.journal.files:
+                getattr(reasoner, action)(*arguments)
+        except InputError as error:
+            assert action in ("undo", "retract"), error
+        assert action != "reload" or statements(reasoner) == before
+
+
+def test_the_journal_forgets_what_was_taken_back_long_ago(monkeypatch):
+    monkeypatch.setattr(journal, "MOST_UNDOS", 4)
+    reasoner = Reasoner.from_text("0.5 :: f(X).")
+    for number in range(50):
+        reasoner.tell(f"f({number})")
+        reasoner.retract(f"f({number})")
+    assert len(reasoner.journal.steps) + len(reasoner.journal._older) == 5

@@ -1,0 +1,65 @@
+"""Warnings about likely slips."""
+
+import warnings
+
+import pytest
+
+from kb.store.spelling import neighbour
+from reasoner import InputWarning, Reasoner
+from tests.support import BIRDS
+
+
+def warned(text, *queries, told=()):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        reasoner = Reasoner.from_text(text)
+        for each in told:
+            reasoner.tell(each)
+        for query in queries * 2:
+            reasoner.ask_all(query)
+    assert all(each.category is InputWarning and each.filename == __file__ for each in caught)
+    return [str(each.message) for each in caught]
+
+
+@pytest.mark.parametrize(
+    "more, query, told, words",
+    [
+        ("", "flies(opus)", ["penguin(tweety, 1)"], "nothing uses penguin/2; did you mean penguin/1?"),
+        ("", "flies(opus)", ["not pengiun(tweety)"], "nothing uses pengiun/1"),
+        ("", "flies(twety)", [], "twety occurs nowhere else; did you mean tweety?"),
+        ("", "flies(opus)", ["not penguin('Tweety')"], "did you mean tweety?"),
+        ("penguin(Sam).", "flies(opus)", [], "Sam is a variable"),
+        ("penguin(X) :- emperor(X).", "flies(opus)", [], "write `crisp emperor/1.`"),
+        ("defined wet/0.", "wet", [], "wet/0 has no facts or rules"),
+        ("seen :- flies(opus), listed.", "flies(opus)", ["seen"], "listed/0 has no facts"),
+        ("0.5 :: sings(opus).", "sings(X) :- X = tweety", [], "no statement speaks of sings(tweety)"),
+    ],
+)
+def test_a_slip_is_told_once(more, query, told, words):
+    (said,) = warned(BIRDS.read_text() + more, query, told=told)
+    assert words in said
+
+
+@pytest.mark.parametrize(
+    "more, query, told",
+    [
+        ("bird(b1). bird(pump_a).", "flies(b2), flies(pump_b)", ["bird(b3)"]),
+        ("bird(tweedy).", "flies(tweedy)", ["penguin(tweedy)"]),
+        ("penguin(_).", "flies(sam)", []),
+        ("other :- unknown.", "flies(opus)", []),
+        ("penguin(X) :- emperor(X). assert emperor(a). retract emperor(a).", "flies(opus)", []),
+        ("uncertain sings/1.", "sings(opus)", ["colour(opus, black)"]),
+        ("0.5 :: sings(opus). sings(tweety).", "sings(tweety)", []),
+    ],
+)
+def test_clean_input_stays_quiet(more, query, told):
+    assert warned(BIRDS.read_text() + more, query, told=told) == []
+
+
+@pytest.mark.parametrize(
+    "name, known, near",
+    [("prat", "part", True), ("pmup3", "pump3", True), ("zürch", "zürich", True), ("valve", "valves", True),
+     ("sam", "pam", False), ("pump12", "pump21", False), ("pump1", "pump", False), ("pumpA", "pumpB", False)],
+)  # fmt: skip
+def test_near_names(name, known, near):
+    assert (neighbour(name, {known}.__contains__) == known) == near
