@@ -11,9 +11,22 @@ from typing import TYPE_CHECKING, Any
 from kb.analysis.kinds import DEFINED
 from kb.errors import TYPED, InputError, Source, nearest, printable
 from kb.formats.loader import including
-from kb.language.parser import parse, parse_typed
+from kb.language.parser import check_weights, parse, parse_typed
 from kb.language.printer import show
-from kb.language.syntax import TRUE, Clause, Evidence, Formula, Include, Query, Update, negation, variables
+from kb.language.syntax import (
+    TRUE,
+    Atom,
+    Clause,
+    Evidence,
+    Formula,
+    Include,
+    Observation,
+    Query,
+    Update,
+    negation,
+    observed_formula,
+    variables,
+)
 from kb.store.base import KnowledgeBase, canonical
 from kb.store.journal import Journal, OnQuery
 from reasoner.inquiry import Inquiry
@@ -101,6 +114,22 @@ class Reasoner:
 
     def retract(self, text: str) -> None:
         self.execute(_updates("retract", text))
+
+    def observe(self, formula: str, weight: Any = None) -> None:
+        """Say that a ground formula now has this probability: a number, or a pair for an interval."""
+        from kb.formats.rows import facts_from
+
+        updates = _updates("assert", formula)
+        if len(updates) != 1 or type(observed := updates[0].statement.statement) not in (Atom, Evidence):
+            raise InputError("expected one ground formula to observe", updates[-1].place)
+        if weight is not None:
+            ends = facts_from("the weight", [weight])[0].statement.args
+            if len(ends) not in (1, 2):
+                raise InputError("a weight is a number, or a pair of numbers")
+            check_weights(ends[0], ends[-1], None)
+            observation = Observation(ends[0], ends[-1], observed_formula(observed))
+            updates = [Clause(Update("assert", observation), updates[0].place)]
+        self.execute(updates)
 
     def replace(self, text: str) -> None:
         """Give a weighted statement or a chance rule a new weight."""

@@ -20,14 +20,19 @@ from kb.grounding.snapshot import Snapshot
 from kb.grounding.weights import check_guarded_weights
 from kb.language.printer import show, show_predicate
 from kb.language.syntax import (
+    TRUE,
     Atom,
     Chance,
     Clause,
     Evidence,
+    Formula,
+    Observation,
+    Op,
     Predicate,
     Var,
     Weighted,
     atoms,
+    observed_formula,
     operands,
     substitute,
     variables,
@@ -47,6 +52,7 @@ class KnowledgeBase:
     def __init__(self, deadline: Deadline, timeout: float) -> None:
         self.deadline, self.timeout = deadline, timeout
         self.facts, self.observations = Facts(), Observations()
+        self.weighed: dict[Formula, Clause] = {}  # the uncertain observations, by their ties in `observations`
         self.program = Program([], ())
         self.named: set[Predicate] = set()  # by an `assert` or a `retract`, past or to come
         self.ever_stated: set[Predicate] = set()  # of these, the predicates of facts
@@ -56,7 +62,7 @@ class KnowledgeBase:
     def __iter__(self) -> Iterator[Clause]:
         yield from self.program.clauses
         yield from self.facts
-        yield from self.observations.clauses.values()
+        yield from self.observed()
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
@@ -84,7 +90,24 @@ class KnowledgeBase:
         statement = clause.statement
         if type(statement) is Atom and self.program.kinds[statement.predicate] == DEFINED:
             statement = Evidence(statement)
-        return Change([] if self._holding(statement) else [Clause(statement, clause.place, asserted=True)])
+        if self._holding(statement):
+            return Change()
+        return Change([Clause(statement, clause.place, asserted=True)], self._superseded(statement))
+
+    def _superseded(self, statement: Any) -> list[Clause]:
+        """An observation, with a weight or without, replaces an earlier one of the same formula."""
+        if type(statement) is Observation:
+            certain = [*self._holding(Evidence(formula := statement.formula))]
+            certain += [fact for fact in self._holding(formula) if fact.asserted] if type(formula) is Atom else []
+            return certain + self._weighing(formula)
+        return (
+            self._weighing(observed_formula(statement)) if self.weighed and type(statement) in (Atom, Evidence) else []
+        )
+
+    def _weighing(self, formula: Formula) -> list[Clause]:
+        if variables(formula):
+            return [each for each in self.weighed.values() if canonical(each.statement.formula) == canonical(formula)]
+        return [found] if (found := self.weighed.get(tie(formula))) else []
 
     def retractable(self, statement: Any) -> list[Clause]:
         return (type(statement) is Atom and self._holding(Evidence(statement))) or self._holding(statement)
@@ -104,6 +127,9 @@ class KnowledgeBase:
         if found := self.retractable(statement):
             return Change(removed=found)
         formula = getattr(statement, "formula", statement)
+        if weighed := type(statement) in (Atom, Evidence, Observation) and self._weighing(formula):
+            hint = f"write `retract {show(weighed[0].statement)}`"
+            raise InputError(f"`{show(statement)}` is not in the knowledge base", clause.place, hint)
         whole = next((each for each in self.observations if formula in operands(each, ",")), None)
         hint = (
             f"it was asserted as part of `{show(whole)}`" if whole else "write it as stated; patterns are not matched"
@@ -150,6 +176,9 @@ class KnowledgeBase:
                 self.facts.remove(clause.statement)
             elif type(clause.statement) is Evidence:
                 self.observations.remove(clause.statement.formula)
+            elif type(clause.statement) is Observation:
+                self.observations.remove(tied := tie(clause.statement.formula))
+                del self.weighed[tied]
             else:
                 gone.add(id(clause))
         for clause in change.added:
@@ -158,6 +187,9 @@ class KnowledgeBase:
                 recompile = recompile or clause.statement.predicate in self.program.assumed_factless
             elif type(clause.statement) is Evidence:
                 self.observations.add(clause)
+            elif type(clause.statement) is Observation:
+                self.weighed[tied := tie(clause.statement.formula)] = clause
+                self.observations.add(clause._replace(statement=Evidence(tied)))
             else:
                 come.append(clause)
         if gone or come or recompile:
@@ -170,6 +202,8 @@ class KnowledgeBase:
             found = self.facts.clause(statement)
         elif type(statement) is Evidence:
             found = self.observations.clauses.get(statement.formula)
+        elif type(statement) is Observation:
+            return [each for each in self._weighing(statement.formula) if canonical(each[0]) == canonical(statement)]
         else:
             alike = (clause for clause in self.program.clauses if type(clause.statement) is type(statement))
             wanted = canonical(statement)
@@ -189,9 +223,12 @@ class KnowledgeBase:
                 self._mentions.update(chain.from_iterable(relation.clauses))
         return self._mentions
 
+    def observed(self) -> Iterator[Clause]:
+        return (self.weighed.get(formula, clause) for formula, clause in self.observations.clauses.items())
+
     def evidence(self) -> Iterator[Clause]:
-        """The asserted formulas, and the facts on uncertain predicates."""
-        yield from self.observations.clauses.values()
+        """The asserted formulas, the uncertain observations, and the facts on uncertain predicates."""
+        yield from self.observed()
         for relation in self._observed_relations():
             yield from relation.clauses.values()
 
@@ -214,6 +251,14 @@ class KnowledgeBase:
                 raise InputError(f"{show_predicate(predicate)} occurs nowhere in the knowledge base", place, hint)
 
 
+def tie(formula: Formula) -> Op:
+    """What grounding sees of an uncertain observation: evidence that links the same atoms, but says nothing.
+
+    It is a conjunction of one part, which no text is read as, so it is told apart from all that is asserted.
+    """
+    return Op(",", (Op(";", (formula, TRUE)),))
+
+
 def canonical(statement: Any) -> Any:
     """The same for statements that differ only in the names of their variables."""
     found = variables(statement)
@@ -221,7 +266,7 @@ def canonical(statement: Any) -> Any:
 
 
 def _observed_constants(clauses: Iterable[Clause]) -> Iterator[Any]:
-    observed = tuple(clause.statement for clause in clauses if type(clause.statement) in (Atom, Evidence))
+    observed = tuple(clause.statement for clause in clauses if type(clause.statement) in (Atom, Evidence, Observation))
     return (arg for atom in atoms(observed) for arg in atom.args)
 
 

@@ -29,7 +29,9 @@ def blur(inquiry: Inquiry, formula: Formula) -> Blur | None:
 
         def answer(kept: Iterable[int]) -> Answer:
             inquiry.workspace.deadline.check()
-            outcome = inquiry.solve(problem._replace(evidence=tuple(problem.evidence[at] for at in kept)), "bounds")
+            outcome = inquiry.outcome(
+                grounded, "bounds", problem._replace(evidence=tuple(problem.evidence[at] for at in kept))
+            )
             return as_answer(show(grounded.query), "bounds", outcome)
 
         def telling(kept: Sequence[int]) -> bool:
@@ -59,7 +61,10 @@ def suggest(inquiry: Inquiry, formula: Formula, mode: str) -> Suggestions:
         atoms = [atom for atom in dict.fromkeys([*own, *near, *grounded.names]) if atom not in known]
         found.left = len(atoms)
         for atom in atoms:
-            outcomes = [inquiry.solve(problem._replace(evidence=(*problem.evidence, x)), mode) for x in (atom, -atom)]
+            outcomes = [
+                inquiry.outcome(grounded, mode, problem._replace(evidence=(*problem.evidence, x)))
+                for x in (atom, -atom)
+            ]
             deadline.check()
             found.left -= 1
             if all(outcome.status in (EXACT, APPROXIMATE) for outcome in outcomes):  # else its value is known

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from kb.analysis.kinds import UNCERTAIN
@@ -11,13 +11,13 @@ from kb.datalog.facts import Facts
 from kb.deadline import OutOfRoom, OutOfTime
 from kb.errors import InputError
 from kb.graphs import reachable
-from kb.ground.problem import Problem
 from kb.grounding.observations import Observations
 from kb.grounding.relevance import Grounded
 from kb.grounding.snapshot import Snapshot
 from kb.language.syntax import Atom, Clause, Op, Predicate, atoms, conjunction, is_op
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry import Inquiry
+from reasoner.inquiry.jeffrey import Mixture, ground_with, sightings_of
 from reasoner.linear.bounds import entailment
 from reasoner.minimal import shrink
 from reasoner.modes import MODES
@@ -37,6 +37,7 @@ class Reasons:
         self._instances: dict[int, list[int]] = {}  # by the identity of their clause
         for index, (clause, _) in enumerate(grounded.instances):
             self._instances.setdefault(id(clause), []).append(index)
+        self._observations = [each.observation for each in sightings_of(grounded)]
         self._tried: dict[frozenset[int], Outcome] = {}
 
     @cached_property
@@ -80,20 +81,23 @@ class Reasons:
 
     def _gives(self, clauses: list[Clause], sides: Sides) -> bool:
         if (key := frozenset(map(id, clauses))) not in self._tried:
-            self._tried[key] = self._solve(self._grounded.problem.keeping(self.indexes(clauses)))
+            self._tried[key] = self._solve(self._grounded.keeping(self.indexes(clauses)))
         return _agree(self._tried[key], self._outcome, sides)
 
-    def _solve(self, problem: Problem) -> Outcome:
+    def _solve(self, grounded: Grounded) -> Outcome:
+        problem, solve = grounded.problem, partial(MODES[self._mode].solve, workspace=self._workspace)
         if is_op(self._grounded.query, "entails"):
             return entailment(problem, self._workspace)
-        outcome = MODES[self._mode].solve(problem, self._workspace)
+        sightings = sightings_of(grounded)
+        outcome = Mixture(sightings, problem, solve, self._workspace).outcome() if sightings else solve(problem)
         self._workspace.deadline.check()
         return outcome
 
     def _supporting(self) -> list[Clause]:
         grounded = self._grounded
         return _supporting(
-            self._inquiry.base, (grounded.query, *grounded.evidence, *(each[0] for each in self.weighed))
+            self._inquiry.base,
+            (grounded.query, *grounded.evidence, *self._observations, *(each[0] for each in self.weighed)),
         )
 
     def _gives_alone(self, clauses: list[Clause]) -> bool:
@@ -104,10 +108,11 @@ class Reasons:
             grounder = _alone(whole, clauses).grounder(grounded.strangers)
             try:
                 parts = grounder.parts(tuple(grounded.names.values())) if grounded.names else grounder.loose_parts()
-                problem = grounder.ground(query, parts).problem
+                ground = partial(grounder.ground, beside=parts)
+                alone = ground_with(ground, query, self._observations) if self._observations else ground(query)
             except InputError:  # without a fact, a negated guard can let through a weight that is out of range
                 return False
-        return _agree(self._solve(problem), self._outcome, BOTH)
+        return _agree(self._solve(alone), self._outcome, BOTH)
 
 
 def crisp_reasons(base: KnowledgeBase, query: Clause, holds: bool) -> tuple[list[Clause], bool]:

@@ -1,19 +1,23 @@
 """Explaining one answer."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
+from typing import Any
 
 from kb.deadline import OutOfRoom, OutOfTime
 from kb.grounding.relevance import Grounded
-from kb.language.printer import show_item
-from kb.language.syntax import Clause, is_op, observed_formula, operands
+from kb.language.printer import show, show_item
+from kb.language.syntax import Clause, Observation, is_op, observed_formula, operands
 from kb.store.base import KnowledgeBase
 from reasoner.explain.reasons import BOTH, Reasons, crisp_reasons
-from reasoner.inquiry import Inquiry
+from reasoner.inquiry import Inquiry, as_answer
+from reasoner.inquiry.jeffrey import Mixture, sightings_of
 from reasoner.modes import MODES
 from reasoner.outcome import EXACT, PARTIAL, out_of_time
 from reasoner.results.answer import Answer, Citation
-from reasoner.results.explanation import MOST_NAMED, Explanation
+from reasoner.results.explanation import MOST_NAMED, Case, Explanation
 
 
 def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool = False) -> Explanation:
@@ -32,7 +36,11 @@ def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool = False
         if brief:
             return explanation
         explanation.evidence = list(dict.fromkeys(map(show_item, grounded.evidence)))
+        explanation.evidence += [show(each.observation) for each in sightings_of(grounded)]
         explanation.set_aside = _set_aside(inquiry.base, grounded)
+        if sightings_of(grounded):
+            explanation.cases = _cases(inquiry, grounded, answer) if answer.settled else []
+            return explanation
         if answer.status != EXACT or not grounded.names or is_op(formula, "entails"):
             return explanation
         for side in BOTH if MODES[mode].monotone else ():
@@ -48,8 +56,21 @@ def citations(clauses: list[Clause]) -> list[Citation]:
     return [Citation.of(clause) for clause in {clause.place or id(clause): clause for clause in ordered}.values()]
 
 
+def _cases(inquiry: Inquiry, grounded: Grounded, answer: Answer) -> list[Case]:
+    solve = partial(inquiry.solve, mode=answer.mode)
+    mixture = Mixture(sightings_of(grounded), grounded.problem, solve, inquiry.workspace)
+    shares = zip(mixture.shares(upper=False), mixture.shares(upper=True), strict=True)
+    return [
+        Case(mixture.text(case), as_answer(answer.query, answer.mode, outcome), *share)
+        for (case, outcome), share in zip(mixture.cases.items(), shares, strict=True)
+    ]
+
+
 def _set_aside(base: KnowledgeBase, grounded: Grounded) -> list[str]:
-    formulas = (observed_formula(statement) for statement, _, _ in base.evidence())
-    used = set(grounded.evidence)
-    unused = (conjunct for formula in formulas for conjunct in operands(formula, ",") if conjunct not in used)
-    return [show_item(conjunct) for conjunct in islice(unused, MOST_NAMED + 1)]
+    used = {*grounded.evidence, *(each.observation for each in sightings_of(grounded))}
+    pieces: Iterator[Any] = (
+        piece
+        for statement, _, _ in base.evidence()
+        for piece in ([statement] if type(statement) is Observation else operands(observed_formula(statement), ","))
+    )
+    return [show_item(piece) for piece in islice((each for each in pieces if each not in used), MOST_NAMED + 1)]

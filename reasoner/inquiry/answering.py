@@ -2,22 +2,24 @@
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from kb.analysis.symmetry import constants_of
-from kb.deadline import OutOfTime
+from kb.deadline import OutOfRoom, OutOfTime
 from kb.errors import TYPED
 from kb.ground.problem import Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show
-from kb.language.syntax import TRUE, Clause, Formula, Row, Var, is_op, substitute
+from kb.language.syntax import TRUE, Clause, Formula, Op, Row, Var, is_op, substitute
 from kb.stages import stage
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry.blame import blamed, message
+from reasoner.inquiry.jeffrey import Mixture, ground_with, sightings_of
 from reasoner.inquiry.slips import Slips
 from reasoner.linear.bounds import entailment
 from reasoner.modes import MODES
-from reasoner.outcome import APPROXIMATE, EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_time
+from reasoner.outcome import APPROXIMATE, EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_room, out_of_time
 from reasoner.results.answer import Answer
 from reasoner.workspace import Recent, Workspace
 
@@ -93,7 +95,7 @@ class Inquiry:
                 self.workspace.deadline.check_cancelled()
                 yield [as_answer(text, mode, TRUTHS[bool(found.rows)], "", line) for mode in modes]
             return
-        named = constants_of(found.formula)
+        named = constants_of((found.formula, *self.base.weighed))  # likeness does not see the weights of observations
         known: dict[Hashable, list[Answer]] = {}
         for row in found.rows:
             self.workspace.deadline.check_cancelled()
@@ -117,16 +119,27 @@ class Inquiry:
                 outcome = self.outcome(grounded, mode)
         except OutOfTime:
             return as_answer(show(formula), mode, out_of_time(), "", line)
+        except OutOfRoom:
+            return as_answer(show(formula), mode, out_of_room(), "", line)
         return as_answer(show(formula), mode, outcome, message(outcome, grounded, mode), line)
 
     def ground(self, formula: Formula) -> Grounded:
         with stage("grounding"), self.base.snapshot() as state:
-            return state.ground(formula)
+            grounded = state.ground(formula)
+            if not self.base.weighed or is_op(formula, "entails"):
+                return grounded
+            relevant = (self.base.weighed.get(Op(",", (conjunct,))) for conjunct in grounded.evidence)
+            observations = [clause.statement for clause in relevant if clause]
+            return ground_with(state.ground, formula, observations) if observations else grounded
 
-    def outcome(self, grounded: Grounded, mode: str) -> Outcome:
+    def outcome(self, grounded: Grounded, mode: str, problem: Problem | None = None) -> Outcome:
+        """With the uncertain observations. `problem` is a variant of the grounded one."""
+        problem = problem or grounded.problem
         if is_op(grounded.query, "entails"):
-            return entailment(grounded.problem, self.workspace)
-        return self.solve(grounded.problem, mode)
+            return entailment(problem, self.workspace)
+        if sightings := sightings_of(grounded):
+            return Mixture(sightings, problem, partial(self.solve, mode=mode), self.workspace).outcome()
+        return self.solve(problem, mode)
 
     def solve(self, problem: Problem, mode: str) -> Outcome:
         def compute() -> Outcome:
@@ -144,5 +157,8 @@ class Inquiry:
 def as_answer(query: str, mode: str, outcome: Outcome, said: str = "", line: int | None = None) -> Answer:
     conflict = outcome.conflict or ZERO if MODES[mode].combines and outcome.status == EXACT else None
     numbers = outcome.lower, outcome.upper, conflict
+    attained = outcome.attained if outcome.status == PARTIAL else None
     estimated = MODES[mode].estimates and outcome.status == APPROXIMATE
-    return Answer(query, mode, outcome.status, *numbers, said or outcome.note, outcome.in_the_limit, line, estimated)
+    return Answer(
+        query, mode, outcome.status, *numbers, said or outcome.note, outcome.in_the_limit, line, estimated, attained
+    )

@@ -43,7 +43,7 @@ def blamed(outcome: Outcome, problem: Problem, mode: str, workspace: Workspace) 
 
 
 def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
-    if not outcome.noted and outcome.status != IMPOSSIBLE:
+    if not outcome.noted and (outcome.status != IMPOSSIBLE or outcome.note):
         return outcome.note
     clauses = {id(clause): clause for clause, _ in map(grounded.instances.__getitem__, outcome.noted)}
     cited = _listed(map(Citation.of, clauses.values()), "\n")
@@ -70,7 +70,7 @@ def conflict_hint(grounded: Grounded, conflict: Sequence[int]) -> str:
     for then, given, lower, upper, usually in conditionals:
         if given == TRUE and len(conditions) > 1 and then in conditions and then in grounded.names and not usually:
             atom, weight = show(grounded.names[then]), show_weight(lower, upper)
-            advice = f"write `{weight} :: {atom} | report.` and `report.`, and ask under `inherit`"
+            advice = f"write `observe {weight} :: {atom}.`"
             return f"\na weight is a constraint, not evidence; for an uncertain observation {advice}"
     return ""
 

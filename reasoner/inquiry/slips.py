@@ -52,6 +52,7 @@ class Slips:
             each for each in observed if each.asserted and (each.place or not base.program.kinds.crisp(each[0]))
         ]
         self._tell(self._lone_constants(asserted, step.queries))
+        self._tell(idle_observations(base, observed if len(observed) == len(added) else base.weighed.values()))
         if len(observed) < len(added):
             self._tell(general_facts(base, added))
             self._tell(without_clauses(base, each) for each in _clauseless(base) if neighbouring(each, _stated(base)))
@@ -114,7 +115,8 @@ class Slips:
 
 def every_slip(base: KnowledgeBase, queries: Iterable[Clause]) -> Iterator[Slip]:
     """Those that need no query."""
-    yield from unused(base, [*base.facts, *base.observations.clauses.values()], queries)
+    yield from unused(base, [*base.facts, *base.observed()], queries)
+    yield from idle_observations(base, base.weighed.values())
     yield from general_facts(base, base.program.clauses)
     yield from (without_clauses(base, predicate) for predicate in _clauseless(base))
 
@@ -139,6 +141,12 @@ def unused(
             meant = (likely_meant if matters else neighbouring)(predicate, in_use)
             if meant or matters:
                 yield clause, f"nothing uses {show_predicate(predicate)}{_guess(meant)}"
+
+
+def idle_observations(base: KnowledgeBase, clauses: Iterable[Clause]) -> Iterator[Slip]:
+    for clause in clauses if base.weighed else ():
+        if type(clause.statement) is Observation and base.program.kinds.crisp(formula := clause.statement.formula):
+            yield clause, f"nothing in {show(formula)} is uncertain, so this observation is set aside"
 
 
 def general_facts(base: KnowledgeBase, clauses: Iterable[Clause]) -> Iterator[Slip]:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from kb.language.printer import show, show_statement
 from kb.language.syntax import Clause, Group, Rule, variables
 from kb.numbers import ratio_text
-from reasoner.outcome import APPROXIMATE, EXACT, NO_ANSWER, OK, PARTIAL, UNSUPPORTED
-from reasoner.results.intervals import bar, exact_text, interval_text, probability_text
+from reasoner.outcome import APPROXIMATE, EXACT, NO_ANSWER, OK, PARTIAL, UNSUPPORTED, Interval
+from reasoner.results.intervals import attained_text, bar, exact_text, interval_text, probability_text
 from reasoner.results.lines import Line, line, paragraph
 
 LABEL_WIDTH, NUMBERS_WIDTH = 24, 20
@@ -32,6 +32,7 @@ class Answer(NamedTuple):
     in_the_limit: bool = False  # a 0 or 1 that rests on `usually`
     line: int | None = None
     estimated: bool = False  # near the true numbers, rather than proved to enclose them
+    attained: Interval | None = None  # if partial: the least and greatest value that a known distribution gives
 
     @property
     def settled(self) -> bool:
@@ -66,6 +67,10 @@ class Answer(NamedTuple):
                     "conflict": _float(self.conflict, int(2 * self.conflict < 1), False),
                     "conflict_exact": ratio_text(self.conflict),
                 }
+        if self.attained:
+            least, greatest = self.attained  # rounded inward, as far as that keeps them in order
+            ends = sorted([_float(least, 1, least < greatest), _float(greatest, 0, least < greatest)])
+            fields |= {"attained_lower": ends[0], "attained_upper": ends[1]}
         if self.message:
             fields["message"] = self.message
         if self.in_the_limit:
@@ -150,6 +155,8 @@ def remarks(answer: Answer, indent: int = 2) -> Iterator[Line]:
             yield line(f"exactly {exact}", "note", indent)
     elif answer.status == APPROXIMATE and not answer.estimated:
         yield line("approximate: proved, and at most 1e-6 wider than the tight bounds", "note", indent)
+    if answer.attained:
+        yield line(f"attained so far: {attained_text(*answer.attained)}", "note", indent)
     if answer.in_the_limit:
         yield line("not certain: this is the limit as `usually` tends to 1", "note", indent)
     if answer.conflict:

@@ -45,6 +45,23 @@ class RuledOut(NamedTuple):
     evidence: list[str]
 
 
+class Case(NamedTuple):
+    """One way for the uncertain observations to turn out, with its share in a mixture that attains each bound."""
+
+    case: str
+    answer: Answer
+    share_at_lower: Fraction
+    share_at_upper: Fraction
+
+    def __repr__(self) -> str:
+        return f"<Case {self.case}: {self.answer.text}, {self.share}>"
+
+    @property
+    def share(self) -> str:
+        low, high = map(probability_text, (self.share_at_lower, self.share_at_upper))
+        return f"share {low}" if low == high else f"share {low} at the lower bound and {high} at the upper"
+
+
 @dataclass
 class Explanation(Result):
     """`behind` and `witnesses` are keyed by `lower` and `upper`. `minimal` is false if time ran out."""
@@ -56,6 +73,7 @@ class Explanation(Result):
     witnesses: dict[str, list[World]] = field(default_factory=dict)
     evidence: list[str] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)  # at most MOST_NAMED, and one more if there are more
+    cases: list[Case] = field(default_factory=list)
     inherited: list[Citation] = field(default_factory=list)
     overridden: list[Overridden] = field(default_factory=list)
     ruled_out: list[RuledOut] = field(default_factory=list)
@@ -94,6 +112,12 @@ class Explanation(Result):
                 yield from paragraph(
                     f"{heading}: {', '.join(evidence[:MOST_NAMED])}{', ...' * (len(evidence) > MOST_NAMED)}", ""
                 )
+        shared = [case for case in self.cases if case.share_at_lower or case.share_at_upper or len(self.cases) <= 8]
+        for case in shared[:MOST_NAMED]:
+            yield from paragraph(f"the case {abridged(case.case)} has {case.share}", "heading")
+            yield from row("    and gives", case.answer, style="note")
+        if more := len(self.cases) - len(shared[:MOST_NAMED]):
+            yield line(f"and {more:,} more cases", "note", 2)
         yield from listing("inherited", self.inherited)
         for statement, rivals, tied in self.overridden:
             yield from listing("kept by some best sets but not all" if tied else "overridden", [statement])

@@ -14,8 +14,16 @@ OPPOSITE = {ROUND_FLOOR: ROUND_CEILING, ROUND_CEILING: ROUND_FLOOR, ROUND_HALF_E
 
 def interval_text(lower: Fraction, upper: Fraction, about: bool = False) -> str:
     if about:
-        return f"about {probability_text(lower)}"
+        return f"about {' to '.join(dict.fromkeys(map(probability_text, (lower, upper))))}"
     low, high = probability_text(lower, ROUND_FLOOR), probability_text(upper, ROUND_CEILING)
+    return low if low == high else f"{low} to {high}"
+
+
+def attained_text(least: Fraction, greatest: Fraction) -> str:
+    """Rounded inward, where there is room."""
+    low, high = probability_text(least, ROUND_CEILING), probability_text(greatest, ROUND_FLOOR)
+    if low == probability_text(greatest, ROUND_CEILING) or high == probability_text(least, ROUND_FLOOR):
+        return interval_text(least, greatest, about=True)
     return low if low == high else f"{low} to {high}"
 
 

@@ -26,6 +26,7 @@ INTRODUCTION = """\
 flies(tweety)              ask; a query may have variables, or `| condition`
 assert penguin(tweety)     add a fact, evidence or any other statement
 retract penguin(tweety)    take it away
+observe 0.8 :: bird(sam)   add evidence that is itself uncertain
 Tab completes, Ctrl-C cancels, Ctrl-D leaves. An unfinished line continues."""
 MOST_EXPLAINED = 5
 PROLOG = {"consult": "load", "[": "load", "ensure_loaded": "load", "make": "reload", "halt": "quit", "trace": "why"}

@@ -22,7 +22,10 @@ from reasoner.modes import MODES
 from reasoner.shell.commands import COMMANDS
 from reasoner.shell.reading import COMMAND
 
-KEYWORDS = ("assert", "retract", "not", "usually", "one_of", "independent", "mass", "uncertain", "defined", "entails")
+KEYWORDS = (
+    *("assert", "retract", "observe", "not", "entails", "at_least"),
+    *("usually", "one_of", "independent", "mass", "uncertain", "defined", "crisp"),
+)
 MOST_COMPLETIONS = 200
 
 
@@ -77,7 +80,7 @@ def _fragments(text: str) -> Iterator[tuple[str, str]]:
         token = found[1] or ""
         yield "class:note", found[0].removesuffix(token)
         kinds = {
-            "keyword": token in KEYWORDS,
+            "keyword": token in (*KEYWORDS, "<-"),
             "variable": is_variable(token),
             "number": is_number(token),
             "quoted": is_quoted(token),

@@ -8,11 +8,11 @@ from kb.datalog.bodies import is_absence
 from kb.deadline import Cancelled
 from kb.errors import InputError
 from kb.language.printer import show_predicate
-from kb.language.syntax import Atom, Clause, Evidence, Formula, Update, observed_formula, operands
+from kb.language.syntax import Atom, Clause, Evidence, Formula, Observation, Update, observed_formula, operands
 from kb.store.base import Change
 from reasoner.api import Reasoner
 from reasoner.inquiry.slips import unused
-from reasoner.outcome import IMPOSSIBLE, OK
+from reasoner.outcome import IMPOSSIBLE, OK, Progress
 from reasoner.results.answer import Answer, Citation, exit_status
 from reasoner.results.lines import Line, counted, paragraph, plain
 from reasoner.results.shifts import Shifts, shift_lines
@@ -26,7 +26,7 @@ class Session:
         self.threshold, self.exit_status = Fraction(4, 5), OK
         self.tracker = Tracker(reasoner)
         self.last_query: Clause | None = None
-        self._warnings = 0
+        self._warnings, self._asking = 0, False
         reasoner.slips.warn = self._warn
 
     @property
@@ -34,13 +34,22 @@ class Session:
         """The mode for what is done in one mode only."""
         return "bounds" if self.mode == "all" else self.mode
 
+    @property
+    def progress(self) -> Progress | None:
+        """For any thread. Outside a query, or case by case, the solvers work on other questions than the user's."""
+        return self.reasoner.workspace.watched if self._asking and not self.reasoner.base.weighed else None
+
     def say(self, text: str, style: str = "note") -> None:
         self.show(paragraph(text, style, indent=0))
 
     def ask(self, query: Clause, mode: str | None = None) -> None:
-        for answers, lines in query_lines(self.reasoner, query, mode or self.mode, self.threshold):
-            self.exit_status = max(self.exit_status, exit_status(answers))
-            self.show(lines)
+        self._asking = True
+        try:
+            for answers, lines in query_lines(self.reasoner, query, mode or self.mode, self.threshold):
+                self.exit_status = max(self.exit_status, exit_status(answers))
+                self.show(lines)
+        finally:
+            self._asking = False
         self.tracker.remember(query.statement)
         self.last_query = query
 
@@ -74,6 +83,7 @@ class Session:
         update = clause.statement if type(clause.statement) is Update else Update("assert", clause.statement)
         reasoner, asserted = self.reasoner, [update.statement] if update.keyword == "assert" else []
         observed = [observed_formula(each) for each in asserted if isinstance(each, Atom | Evidence)]
+        observed += [each.formula for each in asserted if type(each) is Observation]
         kinds, warnings = reasoner.base.program.kinds, self._warnings
         twins = [twin for each in asserted for twin in reasoner.base.reweighed_by(each)]
         reasoner.execute([clause._replace(statement=update)])
@@ -92,7 +102,7 @@ class Session:
             fresh = [
                 each
                 for each in changes[0].added
-                if type(each.statement) in (Atom, Evidence) and _is_first(each, reasoner)
+                if type(each.statement) in (Atom, Evidence, Observation) and _is_first(each, reasoner)
             ]
             for _, said in unused(reasoner.base, fresh, meant_to_matter=[clause.place]):
                 self._warn(said)

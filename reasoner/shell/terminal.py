@@ -18,7 +18,8 @@ from kb.deadline import Cancelled
 from kb.errors import InputError, printable
 from kb.numbers import number_text
 from reasoner.api import Reasoner
-from reasoner.outcome import OK
+from reasoner.outcome import OK, Progress
+from reasoner.results.intervals import attained_text, interval_text
 from reasoner.results.lines import Line, line
 from reasoner.shell.commands import Quit, execute
 from reasoner.shell.editing import ForgivingHistory, ShellCompleter, ShellLexer
@@ -88,7 +89,8 @@ class Terminal:
                     self._unprinted.clear()
                 self._print([self._unprinted.popleft() for _ in range(min(LINES_PER_TICK, len(self._unprinted)))])
                 if (elapsed := monotonic() - started) > PROGRESS_AFTER and not self._unprinted:
-                    output.write(f"\rworking for {elapsed:.0f} s; Ctrl-C cancels")
+                    output.write(f"\r{progress_text(elapsed, self._session.progress)}"[: output.get_size().columns])
+                    output.erase_end_of_line()
                     output.flush()
             future.result()
         except InputError as error:
@@ -114,6 +116,16 @@ class Terminal:
             output.write_raw("\r")
             output.erase_end_of_line()
             print_formatted_text(FormattedText(fragments), style=self._style, end="", output=output)
+
+
+def progress_text(seconds: float, progress: Progress | None) -> str:
+    """The proved enclosure and the values attained, as they close in on the tight bounds."""
+    known = ""
+    if progress and progress.upper - progress.lower < 1:
+        known += f"; inside {interval_text(progress.lower, progress.upper)}"
+    if progress and (attained := progress.attained):
+        known += f"; attained {attained_text(*attained)}"
+    return f"working for {seconds:.0f} s{known}; Ctrl-C cancels"
 
 
 def _key_bindings() -> KeyBindings:

@@ -97,7 +97,7 @@ def test_check_proposes_the_smallest_mend():
 def test_a_weight_meant_as_evidence_gets_advice():
     reasoner = Reasoner.from_files(BIRDS)
     reasoner.tell("0.8 :: penguin(opus)")
-    assert "0.8 :: penguin(opus) | report." in reasoner.ask("flies(opus)").message
+    assert "observe 0.8 :: penguin(opus)." in reasoner.ask("flies(opus)").message
 
 
 def test_check_covers_every_individual_and_statements_without_atoms():

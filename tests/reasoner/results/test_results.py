@@ -5,7 +5,12 @@ import decimal
 import pytest
 
 from reasoner import Reasoner
+from reasoner.inquiry import as_answer
+from reasoner.outcome import Progress, out_of_time
+from reasoner.results.answer import remarks
 from reasoner.results.intervals import bar, interval_text
+from reasoner.results.lines import plain
+from reasoner.shell.terminal import progress_text
 from tests.support import interval
 
 
@@ -40,3 +45,20 @@ def test_the_hosts_decimal_context_changes_no_text(monkeypatch):
 def test_a_conflict_just_below_1_is_not_1():
     answer = Reasoner.from_text(f"0.{'9' * 30} :: a. 0.{'0' * 30}1 :: a.").ask("a", "ds")
     assert answer.as_json()["conflict"] < 1
+
+
+def test_a_partial_answer_says_what_is_attained():
+    answer = as_answer("q", "bounds", out_of_time(*interval("1/7", "6/7"), attained=interval("1/3", "2/3")))
+    assert "attained so far: 0.3334 to 0.6666" in plain(remarks(answer))
+    fields = answer.as_json()
+    assert (
+        answer.attained[0] <= fields["attained_lower"] < 0.334 < 0.666 < fields["attained_upper"] <= answer.attained[1]
+    )
+
+
+def test_progress_shows_both_closing_in():
+    progress = Progress()
+    assert progress_text(2, progress) == "working for 2 s; Ctrl-C cancels"
+    progress.enclose(*interval("0.1", "0.9"))
+    progress.attain(interval("1/3")[0])
+    assert "inside 0.1 to 0.9; attained about 0.3333" in progress_text(2, progress)
