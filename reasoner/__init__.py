@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from kb.deadline import Cancelled
     from kb.errors import InputError
     from reasoner.api import InputWarning, Reasoner
-    from reasoner.results.answer import Answer, Citation
+    from reasoner.results.answer import Answer, Answers, Citation
 
-__all__ = ["Answer", "Cancelled", "Citation", "InputError", "InputWarning", "Reasoner"]
+__all__ = ["Answer", "Answers", "Cancelled", "Citation", "InputError", "InputWarning", "Reasoner"]
 _HOMES = {"Cancelled": "kb.deadline", "Citation": "reasoner.results.answer"}
 
 

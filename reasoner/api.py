@@ -32,7 +32,7 @@ from kb.store.journal import Journal, OnQuery
 from reasoner.inquiry import Inquiry
 from reasoner.inquiry.slips import Slips
 from reasoner.modes import MODES
-from reasoner.results.answer import Answer
+from reasoner.results.answer import Answer, Answers
 from reasoner.workspace import Workspace
 
 if TYPE_CHECKING:  # these load on first use, to keep a plain query quick to start
@@ -102,9 +102,9 @@ class Reasoner:
             [*including(paths), *queries], [each for text in evidence for each in _updates("assert", text)], on_query
         )
 
-    def run(self, *paths: File, mode: str = "bounds") -> list[Answer]:
+    def run(self, *paths: File, mode: str = "bounds") -> Answers:
         """Load files, and return the answers to their own queries."""
-        answers: list[Answer] = []
+        answers = Answers()
         self.load(*paths, on_query=lambda query: answers.extend(self.ask_all(query, mode)))
         return answers
 
@@ -173,9 +173,9 @@ class Reasoner:
         """The answer to a query without variables."""
         return self.ask_all(self._single(query)[0], mode)[0]
 
-    def ask_all(self, query: Asked, mode: str = "bounds") -> list[Answer]:
+    def ask_all(self, query: Asked, mode: str = "bounds") -> Answers:
         """An answer for each instance of a query."""
-        return [answer for (answer,) in self.answers(query, [mode])]
+        return Answers(answer for (answer,) in self.answers(query, [mode]))
 
     def answers(self, query: Asked, modes: Collection[str]) -> Iterator[list[Answer]]:
         """For each instance, as soon as it is known, its answer in each of these modes."""

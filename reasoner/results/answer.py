@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from kb.language.printer import show, show_statement
@@ -13,9 +14,11 @@ from kb.language.syntax import Clause, Group, Rule, variables
 from kb.numbers import ratio_text
 from reasoner.outcome import APPROXIMATE, EXACT, NO_ANSWER, OK, PARTIAL, UNSUPPORTED, Interval
 from reasoner.results.intervals import attained_text, bar, exact_text, interval_text, probability_text
-from reasoner.results.lines import Line, line, paragraph
+from reasoner.results.lines import Line, Result, line, paragraph
 
 LABEL_WIDTH, NUMBERS_WIDTH = 24, 20
+MOST_ROWS = 100
+COLUMNS = ["query", "mode", "status", "lower", "upper", "message"]
 BELIEVED, DISBELIEVED, OPEN = "believed", "disbelieved", "open"
 
 
@@ -55,6 +58,9 @@ class Answer(NamedTuple):
     def __repr__(self) -> str:
         return f"<Answer {self} ({self.mode}, {self.status})>"
 
+    def _repr_html_(self) -> str:
+        return Answers([self])._repr_html_()
+
     def as_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"query": self.query, "line": self.line, "mode": self.mode, "status": self.status}
         if self.lower is not None and self.upper is not None:
@@ -76,6 +82,23 @@ class Answer(NamedTuple):
         if self.in_the_limit:
             fields["in_the_limit"] = True
         return fields
+
+
+class Answers(list[Answer], Result):
+    """A list that shows as a table."""
+
+    def lines(self) -> Iterator[Line]:
+        for answer in self[:MOST_ROWS]:
+            yield from row(answer.query, answer, answer.mode)
+            yield from remarks(answer)
+        if len(self) > MOST_ROWS or not self:
+            yield line(f"and {len(self) - MOST_ROWS:,} more" if self else "no instances", "note")
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame, with a row for each answer and the bounds as floats."""
+        pandas = import_module("pandas")
+        frame = pandas.DataFrame([answer.as_json() for answer in self], columns=COLUMNS)
+        return frame.astype({"lower": float, "upper": float}).fillna({"message": ""})
 
 
 class Citation(NamedTuple):

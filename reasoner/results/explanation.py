@@ -114,8 +114,8 @@ class Explanation(Result):
                 )
         shared = [case for case in self.cases if case.share_at_lower or case.share_at_upper or len(self.cases) <= 8]
         for case in shared[:MOST_NAMED]:
-            yield from paragraph(f"the case {abridged(case.case)} has {case.share}", "heading")
-            yield from row("    and gives", case.answer, style="note")
+            yield from row(f"  case {abridged(case.case)}", case.answer, style="heading")
+            yield line(case.share, "note", 4)
         if more := len(self.cases) - len(shared[:MOST_NAMED]):
             yield line(f"and {more:,} more cases", "note", 2)
         yield from listing("inherited", self.inherited)

@@ -44,7 +44,15 @@ def exact_text(lower: Fraction, upper: Fraction) -> str:
     return " to ".join(map(ratio_text, ends)) if rounded and max(map(digit_count, ends)) <= 5 else ""
 
 
-def bar(lower: Fraction, upper: Fraction) -> str:
+class Bar(str):
+    """An interval drawn in characters. It keeps its ends, for a finer drawing."""
+
+    interval: tuple[Fraction, Fraction]
+
+
+def bar(lower: Fraction, upper: Fraction) -> Bar:
     first = min(math.floor(lower * BAR_CELLS), BAR_CELLS - 1)
     last = max(math.ceil(upper * BAR_CELLS), first + 1)
-    return f"|{'.' * first}{'#' * (last - first)}{'.' * (BAR_CELLS - last)}|"
+    drawn = Bar(f"|{'.' * first}{'#' * (last - first)}{'.' * (BAR_CELLS - last)}|")
+    drawn.interval = lower, upper
+    return drawn

@@ -47,10 +47,15 @@ def counted(number: int, noun: str) -> str:
 
 
 class Result:
-    """Prints as it does in the shell."""
+    """Prints as it does in the shell, and shows as a table in a notebook."""
 
     def lines(self) -> Iterator[Line]:
         raise NotImplementedError
 
     def __str__(self) -> str:
         return plain(self.lines())
+
+    def _repr_html_(self) -> str:
+        from reasoner.results.html import as_html
+
+        return as_html(self.lines())

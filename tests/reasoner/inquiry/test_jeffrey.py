@@ -1,6 +1,7 @@
 """Uncertain observations."""
 
 import random
+import re
 from fractions import Fraction
 from itertools import product
 
@@ -92,7 +93,7 @@ def test_in_the_shell(tmp_path):
     shell = Shell()
     assert "flies(tweety)  retracted" in shell("flies(tweety)", "observe 0.8 :: penguin(tweety)")
     assert "observe 0.8 :: penguin(tweety)" in shell(":evidence") and "true" not in shell(":listing")
-    assert "the case not penguin(tweety) has share 0.2" in shell(":why flies(tweety)")
+    assert re.search(r"case not penguin\(tweety\)\s+0.9 to 1 .*\n +share 0.2", shell(":why flies(tweety)"))
     assert "set aside as unrelated: observe 0.8" in shell(":why flies(opus)")
     shell(f":save {tmp_path}/saved.kb")
     assert Shell("")(f":load {tmp_path}/saved.kb", "flies(X)") == shell("flies(X)")

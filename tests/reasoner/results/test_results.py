@@ -1,10 +1,11 @@
 """Results as text."""
 
 import decimal
+from xml.etree import ElementTree
 
 import pytest
 
-from reasoner import Reasoner
+from reasoner import Answers, Reasoner
 from reasoner.inquiry import as_answer
 from reasoner.outcome import Progress, out_of_time
 from reasoner.results.answer import remarks
@@ -62,3 +63,26 @@ def test_progress_shows_both_closing_in():
     progress.enclose(*interval("0.1", "0.9"))
     progress.attain(interval("1/3")[0])
     assert "inside 0.1 to 0.9; attained about 0.3333" in progress_text(2, progress)
+
+
+def test_html_draws_intervals_on_one_scale_and_escapes_names():
+    reasoner = Reasoner.from_text("[0.25, 0.75] :: f(X). 0.5 :: g | f(X).")
+    reasoner.add_facts("f", [name := "<script>alert(1)</script> and a long tail"], holds=False)
+    query = f"f('{name}')"
+    for found in (reasoner.ask(query), reasoner.ask_all("f(X)"), reasoner.compare(query), reasoner.why(query)):
+        table = ElementTree.fromstring(found._repr_html_())
+        assert name in "".join(table.itertext()) and {each.tag for each in table.iter()} <= {
+            "table",
+            "tr",
+            "td",
+            "div",
+            "span",
+        }
+    assert "margin-left:60.0px;width:120.0px" in Reasoner.from_text("[0.25, 0.75] :: a.").ask("a")._repr_html_()
+
+
+def test_answers_become_a_frame():
+    pytest.importorskip("pandas")
+    frame = Reasoner.from_text("0.5 :: f(a). 0 :: f(b). f(b).").ask_all("f(X)").to_frame()
+    assert list(frame.status) == ["exact", "impossible"] and frame.lower[0] == 0.5 and frame.upper.isna()[1]
+    assert list(Answers().to_frame().columns) == list(frame.columns)
