@@ -11,7 +11,7 @@ from kb.language.syntax import Clause
 from kb.store.survey import every_part
 from reasoner.explain.mending import mend
 from reasoner.explain.reasons import Reasons
-from reasoner.explain.warnings import idle_conditions, lookalike_definitions
+from reasoner.explain.warnings import all_can_happen, idle_conditions, lookalike_definitions
 from reasoner.explain.why import citations
 from reasoner.inquiry import Inquiry
 from reasoner.inquiry.blame import conflict_hint, message
@@ -46,6 +46,8 @@ def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
 def _examine(inquiry: Inquiry, grounded: Grounded, imagined: bool, report: Report) -> Iterator[tuple[Any, Caution]]:
     """Add the part's conflicts to the report, and yield its warnings, each with a key that tells repeats."""
     bare = grounded.without_evidence()
+    if all_can_happen(grounded.problem, inquiry.workspace):
+        return
     outcome = inquiry.solve(bare.problem, "bounds")
     if outcome.status in (PARTIAL, UNSUPPORTED):
         report.complete = False

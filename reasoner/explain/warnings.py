@@ -15,6 +15,15 @@ from reasoner.results.answer import Citation
 from reasoner.workspace import Workspace
 
 
+def all_can_happen(problem: Problem, workspace: Workspace) -> bool:
+    """True if each condition, and the evidence, can have weight. That clears most parts with a single solution."""
+    theory, _, evidence, _ = pose(problem, workspace)
+    if theory.independent or theory.defaults or problem.mechanisms:
+        return False
+    events = {evidence, *(each.given for each in theory.statements if isinstance(each, Conditional))} - {TRUE}
+    return bool(events) and possible(theory.system, events, workspace) >= events
+
+
 def idle_conditions(problem: Problem, workspace: Workspace) -> list[int]:
     """The conditionals whose condition has probability 0 in every distribution."""
     theory = pose(problem, workspace).theory

@@ -47,7 +47,7 @@ class _Unfinished(Exception):
 class Inquiry:
     def __init__(self, base: KnowledgeBase, workspace: Workspace) -> None:
         self.base, self.workspace = base, workspace
-        self._outcomes = Recent(1_000_000)
+        self._outcomes = Recent(1_000_000)  # in nodes and statements, with a charge for each entry
 
     @contextmanager
     def timed(self, seconds: float | None = None) -> Iterator[None]:
@@ -149,7 +149,7 @@ class Inquiry:
             return blamed(outcome, problem, mode, self.workspace)
 
         try:
-            return self._outcomes.get((problem, mode), compute, len(problem.nodes) + len(problem.constraints) + 10)
+            return self._outcomes.get((problem, mode), compute, len(problem.nodes) + len(problem.constraints) + 400)
         except _Unfinished as unfinished:
             return unfinished.outcome
 
