@@ -6,10 +6,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from kb.language.syntax import Formula
+from reasoner.outcome import ONE, ZERO
 from reasoner.results.answer import BELIEVED, DISBELIEVED, OPEN, Answer, row, standing
 from reasoner.results.lines import Line, counted, line, listing, paragraph
 
-MOST_SHOWN = 12
+FEW, MOST_SHOWN, MOST_NAMED = 4, 12, 20
 CONCLUSIONS = {BELIEVED: "concluded true", DISBELIEVED: "concluded false", OPEN: ""}
 
 
@@ -20,6 +21,14 @@ class Shift(NamedTuple):
     before: Answer | None
     after: Answer
     asked: bool
+    watched: bool = False
+
+    @property
+    def distance(self) -> Fraction:
+        """How far the bounds moved. Gaining or losing them is furthest."""
+        ends = [self.after.lower, self.after.upper]
+        pairs = zip([self.before.lower, self.before.upper] if self.before else [ZERO, ONE], ends, strict=True)
+        return sum((ONE if old is None or new is None else abs(new - old) for old, new in pairs), ZERO)
 
 
 @dataclass
@@ -38,11 +47,25 @@ def verdict(shift: Shift, threshold: Fraction) -> str:
 
 
 def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula], mode: str) -> Iterator[Line]:
-    """What was asked comes first, then changes of standing. `obvious` formulas show only if they were asked."""
+    """Retractions and what was asked come first. `obvious` formulas show only if they were asked."""
     changed = [shift for shift in shifts.changed if shift.asked or shift.formula not in obvious]
-    changed.sort(key=lambda shift: (not shift.asked, not verdict(shift, threshold)))
+
+    def rank(shift: Shift) -> tuple[bool | Fraction, ...]:
+        said = verdict(shift, threshold)
+        return (
+            not shift.watched,
+            not (shift.asked and said),
+            "retracted" not in said,
+            not shift.asked,
+            not said,
+            -shift.distance,
+        )
+
+    changed.sort(key=rank)
+    notable = sum(shift.asked or bool(verdict(shift, threshold)) for shift in changed)
+    shown = min(max(notable, FEW), MOST_SHOWN)
     messages = set()
-    for shift in changed[:MOST_SHOWN]:
+    for shift in changed[:shown]:
         said = verdict(shift, threshold)
         if shift.before:
             yield [("query", shift.after.query), ("retracted" if "retracted" in said else "concluded", f"  {said}")]
@@ -53,9 +76,13 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
         if not shift.after.settled and shift.after.message not in messages:
             messages.add(shift.after.message)
             yield from paragraph(shift.after.message)
-    if hidden := [verdict(shift, threshold) for shift in changed[MOST_SHOWN:]]:
-        counts = ", ".join(f"{sum(word in said for said in hidden):,} {word}" for word in ("retracted", "concluded"))
-        yield line(f"and {len(hidden):,} more changed: {counts}", "note")
+    if hidden := changed[shown:]:
+        verdicts = [verdict(shift, threshold) for shift in hidden]
+        counts = [(sum(word in said for said in verdicts), word) for word in ("retracted", "concluded")]
+        told = "".join(f", {count:,} {word}" for count, word in counts if count)
+        names = [shift.after.query for shift in sorted(hidden, key=lambda shift: not shift.asked)[:MOST_NAMED]]
+        more = ["..."] * (len(hidden) > MOST_NAMED)
+        yield from paragraph(f"and {len(hidden):,} more moved{told}: {'; '.join(names + more)}", indent=0)
     yield from listing("can no longer be asked", shifts.lost, indent=0)
     if shifts.left or not shifts.counted:
         left = counted(shifts.left, "answer") + ("" if shifts.counted else ", and others not counted,")

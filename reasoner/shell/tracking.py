@@ -12,7 +12,7 @@ from kb.errors import InputError
 from kb.language.printer import show
 from kb.language.syntax import TRUE, Atom, Clause, Evidence, Formula, Query, Var, atoms, substitute, variables
 from kb.store.base import Change
-from kb.store.impact import collective, touched
+from kb.store.impact import collective, covers, touched
 from reasoner.api import Reasoner
 from reasoner.outcome import APPROXIMATE, PARTIAL
 from reasoner.results.answer import Answer
@@ -71,10 +71,19 @@ class Tracker:
                 if type(formula) is Atom and not subjects[formula] and not any(formula.predicate in x for x in stated):
                     before[formula] = None
         after = dict(self._answers(before, mode))
-        changed = [Shift(each, before[each], now, subjects[each]) for each, now in after.items() if now]
+        changed = [
+            Shift(each, before[each], now, subjects[each], self._is_watched(each)) for each, now in after.items() if now
+        ]
         moved = [shift for shift in changed if _differs(shift.before, shift.after)]
         lost = [old.query for each, now in after.items() if not now and subjects[each] and (old := before[each])]
         return Shifts(moved, lost, len(subjects) - len(after), counted)
+
+    def _is_watched(self, formula: Formula) -> bool:
+        patterns = (query.formula for query in self.watched.values())
+        return any(
+            covers(formula, each) if type(formula) is Atom and type(each) is Atom else each == formula
+            for each in patterns
+        )
 
     def _blocked(self) -> bool:
         """Whether some evidence is plainly false, which bears on every query."""

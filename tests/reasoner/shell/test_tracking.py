@@ -5,6 +5,7 @@ import random
 import pytest
 
 from reasoner import InputError, Reasoner
+from reasoner.results import shifts
 from reasoner.shell import tracking
 from tests.reasoner.shell.test_shell import Shell
 from tests.support import seeds
@@ -42,6 +43,7 @@ QUERIES = ["ok", "s", "f(a)", "f(b)", "g(a)", "g(c)", "h(1)", "f(a), g(b) | s", 
 @pytest.fixture(autouse=True)
 def unhurried_reports(monkeypatch):
     monkeypatch.setattr(tracking, "PROMPTLY", 30)
+    monkeypatch.setattr(shifts, "MOST_SHOWN", 1000)
 
 
 def drawn(rng):
@@ -89,3 +91,11 @@ def test_a_sort_that_grows_retracts(text, change):
 
 def test_a_query_that_loses_its_predicate_is_named():
     assert "can no longer be asked\n  rain" in Shell("")("0.9 :: rain", "rain", ":undo")
+
+
+def test_what_matters_leads_and_slight_moves_take_one_line():
+    text = "0.95 :: big | e. 0.5 :: e. 0.5 :: big | not e. n(N) :- between(1, 9, N)."
+    shell = Shell(text + "0.5 :: s(N) | e :- n(N). 0.5001 :: s(N) | not e :- n(N). e.")
+    report = shell("s(7)", "big", ":watch s(8)", "retract e").split("\n")
+    assert [line for line in report if line[0] != " "][:4] == ["s(8)", "big  retracted", "e  retracted", "s(7)"]
+    assert report[12].startswith("and 7 more moved: s(1); s(2)")
