@@ -18,12 +18,16 @@ class Limit(NamedTuple):
 
 
 FILE_SIZE = Limit(32_000_000, "bytes in one file")
+TABLE_SIZE = Limit(256_000_000, "bytes in one table")
+TABLE_FACTS = Limit(3_000_000, "facts from one table")
+TRANSLATED = Limit(1_000_000, "statements in the translation of one model")
 NESTING = Limit(200, "levels of nesting")
 DIGITS = Limit(20_000, "digits in a number")
 ALTERNATIVES = Limit(100_000, "alternatives in one body")
 NEGATIONS = Limit(100, "negations that rest on one another")
 RANGE = Limit(1_000_000, "numbers from one `between`")
 COUNTING = Limit(100_000, "derived facts that recursive rules compute with arithmetic")
+UNFOLDING = Limit(100_000, "instances of rules that compute from their head what their body asks for")
 SORT_ROUNDS = Limit(1000, "rounds in which rules compute new constants from uncertain atoms; bound them by a test")
 DERIVED_FACTS = Limit(2_000_000, "derived facts")
 INSTANCES = Limit(500_000, "ground statements or instances for one query")

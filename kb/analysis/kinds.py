@@ -1,79 +1,95 @@
-"""Which predicates are uncertain, defined or crisp, and whether their negation is stratified."""
+"""Which predicates are uncertain, defined or crisp, and which rest on a choice."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from kb import limits
+from kb.analysis import prolog
+from kb.analysis.outlines import Outline
+from kb.datalog.facts import STEP, public
 from kb.errors import InputError
-from kb.graphs import reachable, strong_components
+from kb.graphs import reachable
 from kb.language.printer import show_predicate
-from kb.language.syntax import Atom, Clause, Declaration, Formula, Group, Predicate, Rule, Weighted, atoms
+from kb.language.syntax import Atom, Chance, Clause, Declaration, Predicate, is_op, subtrees
 
 UNCERTAIN, DEFINED, CRISP = "uncertain", "defined", "crisp"
+USE_A_CHANCE_RULE = "say what it leads to with a chance rule: `0.9 :: effect <- cause.`"
 
 
 class Kinds(dict[Predicate, str]):
+    """Lists the predicates that are not crisp."""
+
+    def __init__(self) -> None:
+        self.chancy: set[Predicate] = set()  # the defined predicates that rest on a choice
+        self.library: set[Predicate] = set()  # Prolog's tests, less those whose names the user has taken
+
     def __missing__(self, predicate: Predicate) -> str:
-        return CRISP
+        return self[public(predicate)] if predicate[0].startswith(STEP) else CRISP
 
     def crisp(self, node: Any) -> bool:
-        return all(atom.predicate not in self for atom in atoms(node))
+        if type(node) is Atom:
+            return self[node.predicate] == CRISP
+        return all(self.crisp(each) if type(each) is Atom else not is_op(each, "at_least") for each in subtrees(node))
+
+    def is_chancy(self, node: Any) -> bool:
+        return type(node) is Atom and public(node.predicate) in self.chancy
 
 
-def infer_kinds(clauses: Sequence[Clause]) -> Kinds:
-    kinds, declared = Kinds(), Kinds()
-    users: dict[Predicate, list[Predicate]] = defaultdict(list)
-    for statement, place, _ in clauses:
-        match statement:
-            case Weighted(formula=formula):
-                kinds.update({atom.predicate: UNCERTAIN for atom in atoms(formula)})
-            case Group(_, members, given):
-                formulas = (given, *[member.formula for member in members])
-                kinds.update({atom.predicate: UNCERTAIN for atom in atoms(formulas)})
-            case Rule(head, body):
-                for atom in atoms(body):
-                    users[atom.predicate].append(head.predicate)
-            case Declaration("uncertain" | "defined" as kind, predicates):
-                for predicate in predicates:
-                    if declared.setdefault(predicate, kind) != kind:
-                        raise InputError(f"{show_predicate(predicate)} is declared both uncertain and defined", place)
-    kinds.update(declared)
-    for predicate in reachable(kinds, lambda used: users.get(used, ())):
+def infer_kinds(outlines: Sequence[Outline], with_facts: Collection[Predicate]) -> Kinds:
+    kinds, declared = Kinds(), _declared(outlines)
+    users: dict[Predicate, set[Predicate]] = defaultdict(set)
+    rules, chances = [each for each in outlines if each.defines], dict[Predicate, None]()
+    kinds.update((predicate, UNCERTAIN) for each in outlines if not each.defines for predicate in each.subjects)
+    kinds.update((predicate, kind) for predicate, (kind, _) in declared.items() if kind in (UNCERTAIN, DEFINED))
+    for clause, heads, uses, _, counts, _ in rules:
+        for predicate in uses:
+            users[predicate].update(heads)
+        if type(clause.statement) is Chance:
+            chances.update(dict.fromkeys(heads))
+        elif counts:
+            kinds.setdefault(heads[0], DEFINED)
+    for predicate in reachable([*kinds, *chances], lambda used: sorted(users.get(used, ()))):
         kinds.setdefault(predicate, DEFINED)
+    kinds.chancy.update(reachable(chances, lambda used: [x for x in users.get(used, ()) if kinds[x] == DEFINED]))
+    for each in outlines if chances else ():
+        check_no_weight_on_choices(each, kinds)
+    for predicate, (kind, clause) in declared.items():
+        if kind == CRISP and predicate in kinds:
+            message = f"{show_predicate(predicate)} is declared crisp, but its statements make it {kinds[predicate]}"
+            raise InputError(message, clause.place)
+        if kind == UNCERTAIN and predicate in chances:
+            raise InputError(f"{show_predicate(predicate)} heads a chance rule, so it is not uncertain", clause.place)
+    theirs = prolog.RESERVED.intersection([*declared, *(head for each in outlines for head in each.subjects)])
+    theirs |= {predicate for predicate in prolog.RESERVED if predicate in with_facts}
+    kinds.library = prolog.TESTS.keys() - theirs
+    for each in outlines:
+        prolog.check_calls(each.clause, each.uses, theirs)
     return kinds
 
 
-def recursion_groups(rules: Sequence[Clause], kinds: Kinds) -> dict[Predicate, int]:
-    """A number for each predicate, shared by those that are defined through one another."""
-    uses: dict[Predicate, list[tuple[Predicate, bool, Clause]]] = defaultdict(list)
-    for clause in rules:
-        for atom, negated in _signed_atoms(clause.statement.body, False):
-            if kinds[atom.predicate] != UNCERTAIN:
-                uses[clause.statement.head.predicate].append((atom.predicate, negated, clause))
-    groups: dict[Predicate, int] = {}
-    strata: list[int] = []
-    for members in strong_components(list(uses), lambda head: [used for used, _, _ in uses[head]]):
-        groups.update(dict.fromkeys(members, len(strata)))
-        strata.append(0)
-        for head in members:
-            for used, negated, clause in uses[head]:
-                if negated and groups[used] == groups[head]:
-                    message = f"{show_predicate(head)} depends on its own negation, through `not {used[0]}`"
-                    raise InputError(message, clause.place, "negation must be stratified")
-                strata[-1] = max(strata[-1], strata[groups[used]] + (negated and kinds[head] != DEFINED))
-                limits.NEGATIONS.check(strata[-1], clause.place)
-    return groups
+def check_no_weight_on_choices(outline: Outline, kinds: Kinds) -> None:
+    """Choices are independent of the uncertain atoms, so no constraint may tie them."""
+    if not outline.defines:
+        mentioned, what = outline.subjects, "this statement cannot speak of it"
+    elif type(outline.clause.statement) is not Chance and kinds[outline.subjects[0]] == UNCERTAIN:
+        mentioned, what = outline.uses, f"a rule of the uncertain {show_predicate(outline.subjects[0])} cannot use it"
+    else:
+        return
+    for predicate in mentioned:
+        if predicate in kinds.chancy:
+            place = outline.clause.place and outline.clause.place.find(predicate[0])
+            raise InputError(f"{show_predicate(predicate)} rests on a chance rule, so {what}", place, USE_A_CHANCE_RULE)
 
 
-def _signed_atoms(formula: Any, negated: bool) -> Iterator[tuple[Atom, bool]]:
-    stack: list[tuple[Formula, bool]] = [(formula, negated)]
-    while stack:
-        node, negated = stack.pop()
-        if isinstance(node, Atom):
-            yield node, negated
-        elif node.symbol in (",", ";", "not", "=>", "<=>"):
-            for position, part in enumerate(node.parts):
-                stack.append((part, negated or node.symbol in ("not", "<=>") or (node.symbol, position) == ("=>", 0)))
+def _declared(outlines: Sequence[Outline]) -> dict[Predicate, tuple[str, Clause]]:
+    found: dict[Predicate, tuple[str, Clause]] = {}
+    for clause in (each.clause for each in outlines if type(each.clause.statement) is Declaration):
+        kind = clause.statement.kind
+        for predicate in clause.statement.predicates:
+            if (earlier := found.get(predicate, ("dynamic",))[0]) == "dynamic":
+                found[predicate] = kind, clause
+            elif kind not in (earlier, "dynamic"):
+                raise InputError(f"{show_predicate(predicate)} is declared both {earlier} and {kind}", clause.place)
+    return found

@@ -7,137 +7,64 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-from kb.analysis.kinds import CRISP, DEFINED, Kinds, infer_kinds, recursion_groups
+from kb.analysis import prolog, transitivity
+from kb.analysis.choices import GroundRule, Odds, Tables
+from kb.analysis.definitions import Alternative, split, tested_positions
+from kb.analysis.kinds import DEFINED, UNCERTAIN, Kinds, infer_kinds
+from kb.analysis.outlines import Outline, outline
 from kb.analysis.patterns import PatternIndex
-from kb.analysis.templates import Template, guarded_template, selector
-from kb.datalog.bodies import Derivation, alternatives, bound_by, check_safe, needed_by, wildcards
-from kb.datalog.planning import Planner
-from kb.errors import InputError
+from kb.analysis.templates import Compiler, Position, Template
+from kb.datalog.bodies import Derivation, alternatives
+from kb.datalog.facts import public
+from kb.datalog.rules import Rules
+from kb.errors import InputError, Place
 from kb.graphs import reachable
 from kb.language.syntax import (
-    BUILTINS,
+    TRUE,
     Atom,
-    Block,
     Chance,
     Clause,
     Declaration,
-    Formula,
     Group,
-    Observation,
-    Op,
     Predicate,
     Rule,
-    Unfitted,
-    Var,
     Weighted,
     atoms,
-    conjunction,
-    is_op,
+    negated_wildcards,
     operands,
-    subtrees,
     variables,
 )
 
 Result = TypeVar("Result")
+Use = tuple[Template, Template | None]  # with the member of a group
 
 
 class Program:
     """`with_facts` names the predicates that have facts. `kinds` are inferred unless given."""
 
     def __init__(self, clauses: Sequence[Clause], with_facts: Collection[Predicate], kinds: Kinds | None = None):
-        self.clauses = clauses
-        for clause in clauses:
-            _check_supported(clause)
-        self.kinds = infer_kinds(clauses) if kinds is None else kinds
+        self.clauses = list(clauses)
+        self.predicates: set[Predicate] = set()  # all that these statements name
+        self.may_be_empty: set[Predicate] = set()  # those declared crisp or dynamic
+        self.assumed_factless: set[Predicate] = set()  # a fact on one of these calls for compiling again
         self.rules: dict[Predicate, list[Clause]] = {}
-        self.derivations: dict[Predicate, list[Derivation]] = {}  # of crisp atoms, and of evidence
+        self.chance_rules: dict[Predicate, list[Clause]] = {}
+        self.datalog = Rules()  # of crisp atoms, of evidence, and of the atoms that choices can make true
         self.constraints: list[Template] = []
         self.definitions: PatternIndex[Template] = PatternIndex()  # by head
         self.defining: list[Template] = []
-        self.assumed_factless: set[Predicate] = set()
+        self.tables = Tables()
+        self.chances: PatternIndex[Template] = PatternIndex()  # by head: the chance rules that are in no table
+        self.odds: dict[Template, Odds] = {}  # of those `chances` whose weights are written out
+        self.rank: dict[Template, int] = {}  # the written order of constraints and of `chances`
+        self.tested: set[Position] = set()  # arguments that only a caller can supply
+        self.reads_sorts = False  # whether grounding from an atom may have to run through the constants of a sort
         self._derived: dict[Any, Any] = {}
-        for clause in clauses:
-            if type(clause.statement) is Rule:
-                self.rules.setdefault(clause.statement.head.predicate, []).append(clause)
-            elif type(clause.statement) is not Declaration:
-                self.constraints.append(guarded_template(clause, self.kinds))
-        strict = {predicate for predicate in self.rules if self.kinds[predicate] not in (CRISP, DEFINED)}
-        closed = [clause for head, rules in self.rules.items() if head not in strict for clause in rules]
-        for predicate, rules in self.rules.items():
-            linear = None if predicate in strict or predicate in with_facts else _linearised(rules)
-            if linear:
-                self.assumed_factless.add(predicate)
-            for clause in linear or rules:
-                self._add_rule(clause)
-        self.planner = Planner(self.derivations, recursion_groups(closed, self.kinds))
-
-    def _add_rule(self, clause: Clause) -> None:
-        head, place = clause.statement.head, clause.place
-        kind, wild = self.kinds[head.predicate], wildcards(clause.statement)
-        for body in alternatives(clause.statement.body, place, None if kind == CRISP else self._wholly_open):
-            guard = tuple(literal for literal in body if self.kinds.crisp(literal))
-            rest = tuple(literal for literal in body if not self.kinds.crisp(literal))
-            if kind != DEFINED and not rest:
-                bound = bound_by(guard, () if kind == CRISP else variables(head))
-                check_safe([*variables(head), *needed_by(guard, wild)], bound, place)
-                self.derivations.setdefault(head.predicate, []).append(Derivation(head.args, guard, place))
-                continue
-            unnamed = wild and wild.intersection(variables(*[node for node in subtrees(rest) if is_op(node, "not")]))
-            own = tuple(variable for variable in variables(head, rest) if variable not in unnamed)
-            selectors = [selector(clause, own, guard, wild)]
-            if kind == DEFINED:
-                self.defining.append(Template(clause, Rule(head, Op(",", rest)), own, selectors, wildcards=unnamed))
-                self.definitions.add(head, self.defining[-1])
-            else:
-                conditional = Weighted(1, 1, Op("|", (head, conjunction(rest))))
-                self.constraints.append(Template(clause, conditional, own, selectors, wildcards=unnamed))
-
-    def _wholly_open(self, formula: Formula) -> bool:
-        """Whether a formula has no crisp literal, and so nothing to give to a guard."""
-        crisp_atom = any(atom.predicate not in self.kinds for atom in atoms(formula))
-        return not crisp_atom and not any(is_op(node, *BUILTINS) for node in subtrees(formula))
-
-    @cached_property
-    def uses(self) -> PatternIndex[tuple[Template, Template | None]]:
-        """Where each atom stands, with the member of a group if in one: in constraints, and in definitions they use."""
-        index: PatternIndex[tuple[Template, Template | None]] = PatternIndex()
-        constrained: set[Predicate] = set()
-        for template in self.constraints:
-            for atom, member in open_atoms(template):
-                index.add(atom, (template, member))
-                constrained.add(atom.predicate)
-        by_head: dict[Predicate, list[Template]] = defaultdict(list)
-        for template in self.defining:
-            by_head[template.statement.head.predicate].append(template)
-
-        def below(head: Predicate) -> list[Predicate]:
-            return [atom.predicate for template in by_head[head] for atom in atoms(template.statement.body)]
-
-        for head in reachable(constrained & by_head.keys(), below):
-            for template in by_head[head]:
-                for atom in atoms(template.statement.body):
-                    index.add(atom, (template, None))
-        return index
-
-    @cached_property
-    def rank(self) -> dict[Template, int]:
-        return {template: rank for rank, template in enumerate(self.constraints)}
-
-    @cached_property
-    def predicates(self) -> set[Predicate]:
-        """Every predicate that these statements name."""
-        return {*self.kinds, *(atom.predicate for clause in self.clauses for atom in atoms(clause.statement))}
-
-    @cached_property
-    def reads_sorts(self) -> bool:
-        """Whether grounding from an atom may have to run through the constants of a sort."""
-        for template in self.constraints + self.defining:
-            ranged = {variable for ranged, _ in template.selectors for variable in ranged}
-            if ranged and not all(ranged.issubset(atom.args) for atom in atoms(template.statement)):
-                return True
-            if template.wildcards or any(ranged for member in template.members for ranged, _ in member.selectors):
-                return True
-        return False
+        outlines = list(map(outline, clauses))
+        self.unfitted = [clause for clause, each in zip(clauses, outlines, strict=True) if each.unfitted]
+        self.kinds = infer_kinds(outlines, with_facts) if kinds is None else kinds
+        self._add_library()
+        self._compile(outlines, with_facts)
 
     def derived(self, analysis: Callable[[Program], Result]) -> Result:
         """The result of an analysis of this program, computed once."""
@@ -145,42 +72,161 @@ class Program:
             self._derived[analysis] = analysis(self)
         return self._derived[analysis]
 
+    def place_of(self, predicate: Predicate) -> Place | None:
+        """That of its last rule."""
+        return [*self.chance_rules.get(public(predicate), ()), *self.rules.get(public(predicate), ())][-1].place
 
-def _check_supported(clause: Clause) -> None:
-    for node in subtrees(clause.statement):
-        if type(node) is Unfitted:
-            raise InputError("the weight `?` has no value yet", clause.place, "fill it in with `reasoner fit`")
-        if type(node) in (Chance, Block, Observation) or is_op(node, "at_least"):
-            raise InputError("this kind of statement is not supported", clause.place)
+    @cached_property
+    def uses(self) -> PatternIndex[Use]:
+        """Where each atom stands: in constraints, and in the definitions that they use."""
+        index: PatternIndex[Use] = PatternIndex()
+        for template in self.constraints:
+            for atom, member in open_atoms(template):
+                index.add(atom, (template, member))
+        by_head: dict[Predicate, list[Template]] = defaultdict(list)
+        for template in self.defining:
+            if type(template.statement) is Rule:
+                by_head[template.statement.head.predicate].append(template)
+
+        def below(head: Predicate) -> list[Predicate]:
+            return [atom.predicate for each in by_head[head] for atom in atoms(each.statement.body, guards=False)]
+
+        for head in reachable([head for head in by_head if head in index], below):
+            for template in by_head[head]:
+                for atom in atoms(template.statement.body, guards=False):
+                    index.add(atom, (template, None))
+        return index
+
+    def _add_library(self) -> None:
+        self.assumed_factless |= self.kinds.library
+        for predicate in self.kinds.library:
+            head, body = prolog.TESTS[predicate].head, prolog.TESTS[predicate].body
+            self.datalog[predicate] = [Derivation(head.args, each, None) for each in alternatives(body, None)]
+        self.datalog.analyse(self.kinds.library)
+
+    def _compile(self, outlines: Sequence[Outline], with_facts: Collection[Predicate]) -> None:
+        for each in outlines:
+            self._list(each)
+        found = list(self._alternatives(outlines, with_facts))
+        heads: dict[Predicate, None] = {}
+        for head, derivation in (entry for alternative in found for entry in alternative.derivations()):
+            self.datalog.setdefault(head.predicate, []).append(derivation)
+            heads[head.predicate] = None
+        order = {predicate: at for at, predicate in enumerate(self.datalog.analyse(heads))}
+        clauses = [alternative for alternative in found if alternative.is_datalog]
+        for alternative in sorted(clauses, key=lambda each: order[each.heads[0].atom.predicate]):  # callees first
+            alternative.check_calls()
+        for each in outlines:
+            if type(each.clause.statement) in (Weighted, Group):
+                plain = each.plain and type(each.clause.statement) is Weighted and each.clause.statement.guard is TRUE
+                self._constrain(Template(each.clause, each.clause.statement) if plain else self.guarded(each.clause))
+            if each.counts and not each.plain:
+                Compiler(each.clause, self.kinds, self.datalog).check_comprehensions()
+        for alternative in found:
+            if not alternative.is_datalog:
+                self._add_alternative(alternative)
+        tested_positions(found, self.tested)
+
+    def guarded(self, clause: Clause) -> Template:
+        """The template of a weighted statement, a group or a query."""
+        return Compiler(clause, self.kinds, self.datalog).guarded()
+
+    def _list(self, outline: Outline) -> None:
+        clause, statement = outline.clause, outline.clause.statement
+        if clause.asserted:
+            _check_ground(clause)
+        self.predicates.update(outline.subjects, outline.uses)
+        if outline.defines:
+            listing = self.rules if type(statement) is Rule else self.chance_rules
+            for predicate in dict.fromkeys(outline.subjects):
+                listing.setdefault(predicate, []).append(clause)
+        elif type(statement) is Declaration:
+            self.predicates.update(statement.predicates)
+            self.may_be_empty.update(() if statement.kind in (UNCERTAIN, DEFINED) else statement.predicates)
+
+    def _alternatives(self, outlines: Sequence[Outline], with_facts: Collection[Predicate]) -> Iterator[Alternative]:
+        """Of the rules. Those that are plain and wholly open need none, and are added at once."""
+        kinds, closures, stepped = self.kinds, dict[Predicate, None](), set[Predicate]()
+        for clause, heads, _, plain, *_ in outlines:
+            if not plain and type(clause.statement) is Rule and transitivity.is_transitivity(clause.statement):
+                closures.update({} if kinds[heads[0]] == UNCERTAIN else {heads[0]: None})
+        for predicate in closures:
+            rules = self.rules[predicate]
+            only_rules = predicate not in with_facts and predicate not in kinds.chancy
+            if only_rules and (linear := transitivity.inlined(rules)):
+                self.assumed_factless.add(predicate)
+            else:
+                linear = transitivity.by_steps(rules)
+                stepped.add(predicate)
+            yield from (each for clause in linear for each in split(clause, clause.statement, kinds, self.datalog))
+        for each in outlines:
+            clause, statement = each.clause, each.clause.statement
+            if type(statement) is Chance:
+                statement = transitivity.heading_steps(statement, stepped)
+            elif type(statement) is not Rule or each.subjects[0] in closures:
+                continue
+            unguarded = type(statement) is Rule or statement.heads[0].guard is TRUE
+            if each.plain and unguarded and kinds[each.subjects[0]] == DEFINED and kinds.keys() >= set(each.uses):
+                self._add_plain(clause, statement)
+            else:
+                yield from split(clause, statement, kinds, self.datalog)
+
+    def _add_plain(self, clause: Clause, statement: Rule | Chance) -> None:
+        if isinstance(statement, Rule):
+            self.defining.append(Template(clause, statement))
+            self.definitions.add(statement.head, self.defining[-1])
+            possible = [statement.head] if statement.head.predicate in self.kinds.chancy else []
+        else:
+            heads = tuple([head.atom for head in statement.heads])
+            odds = Odds(statement.heads, statement.exhaustive, clause.place)
+            bodies = tuple([tuple(operands(body, ",")) for body in operands(statement.body, ";")])
+            possible = [head for head in heads if head not in self.tables]
+            self.tables.add(GroundRule(clause, {}, heads, odds, bodies))
+        for head in possible:
+            self.datalog.facts.add(Clause(head, None))
+
+    def _add_alternative(self, alternative: Alternative) -> None:
+        if alternative.kind != DEFINED:
+            self._constrain(alternative.template)
+            return
+        self.defining.append(alternative.template)
+        template = alternative.from_head
+        self.reads_sorts = self.reads_sorts or _reads_sorts(template)
+        if type(template.statement) is Rule:
+            self.definitions.add(template.statement.head, template)
+        else:
+            self.rank[template], chance = len(self.rank), template.statement
+            if not template.members and not variables(*[head[1:] for head in chance.heads]):
+                self.odds[template] = Odds(chance.heads, chance.exhaustive, template.clause.place)
+            for head in dict.fromkeys(head.atom for head in alternative.heads):
+                self.chances.add(head, template)
+
+    def _constrain(self, template: Template) -> None:
+        self.constraints.append(template)
+        self.rank[template] = len(self.rank)
+        self.reads_sorts = self.reads_sorts or _reads_sorts(template)
 
 
 def open_atoms(template: Template) -> Iterator[tuple[Atom, Template | None]]:
     """The atoms of a constraint outside its guards, each with the member that holds it."""
     statement = template.statement
-    yield from ((atom, None) for atom in atoms(statement.given if type(statement) is Group else statement.formula))
-    yield from ((atom, member) for member in template.members for atom in atoms(member.statement.formula))
+    own = statement.given if type(statement) is Group else statement.formula
+    yield from ((atom, None) for atom in atoms(own, guards=False))
+    yield from ((atom, member) for member in template.members for atom in atoms(member.statement.formula, guards=False))
 
 
-def _linearised(rules: list[Clause]) -> list[Clause] | None:
-    """Replace `p(X, Z) :- p(X, Y), p(Y, Z)`, which is cubic, by one step along each other clause."""
-    others = [clause for clause in rules if not _is_transitivity(clause.statement)]
-    if len(others) == len(rules):
-        return None
-    head, start = rules[0].statement.head, Var("#from")
-    if any(atom.predicate == head.predicate for clause in others for atom in atoms(clause.statement.body)):
-        return None
-    steps = []
-    for clause in others:
-        source, target = clause.statement.head.args
-        body = Op(",", (Atom(head.name, (start, source)), clause.statement.body))
-        steps.append(clause._replace(statement=Rule(Atom(head.name, (start, target)), body)))
-    return others + steps
+def _check_ground(asserted: Clause) -> None:
+    rule = asserted.statement
+    for name in [v.name for v in variables(rule.head)] if type(rule) is Rule and rule.body == TRUE else ():
+        if name[0] != "_":
+            place, hint = asserted.place, f"write '{name}' for a name, or _ to say it of everything"
+            raise InputError(f"evidence cannot have the variable {name}", place and place.find(name), hint)
 
 
-def _is_transitivity(rule: Rule) -> bool:
-    body = operands(rule.body, ",")
-    if len(rule.head.args) != 2 or len(body) != 2 or len(terms := variables(rule)) != 3:
-        return False
-    (first, last), middle = rule.head.args, terms[2]
-    links = {Atom(rule.head.name, (first, middle)), Atom(rule.head.name, (middle, last))}
-    return [first, last] == terms[:2] and set(body) == links
+def _reads_sorts(template: Template) -> bool:
+    ranged = {variable for ranged, _ in template.selectors for variable in ranged}
+    if ranged and not all(ranged.issubset(atom.args) for atom in atoms(template.statement)):
+        return True
+    if template.implicit and negated_wildcards(template.statement):
+        return True
+    return any(ranged for member in template.members for ranged, _ in member.selectors)

@@ -11,6 +11,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from kb import limits
+from kb.analysis.kinds import DEFINED
 from kb.analysis.program import Program
 from kb.analysis.templates import UNGUARDED, Position, positions, ranged_variables
 from kb.datalog.bodies import Body, Derivation, bound_by
@@ -42,13 +43,13 @@ class Signature:
         self.written: dict[Position, set[Constant]] = defaultdict(set)
         for number, clause in enumerate(program.clauses):
             for node in subtrees(clause.statement):
-                if type(node) is Atom:
+                if type(node) is Atom and node.predicate not in program.kinds.library:
                     for position, arg in positions(node):
                         if type(arg) is Var:
                             self._link(position, (number, arg))
                         else:
                             self.written[position].add(arg)
-                elif is_op(node, "=") and all(type(part) is Var for part in node.parts):
+                elif is_op(node, "=", "==") and all(type(part) is Var for part in node.parts):
                     self._link((number, node.parts[0]), (number, node.parts[1]))
 
     def _link(self, one: Any, other: Any) -> None:
@@ -77,12 +78,20 @@ class Signature:
                     found.append(Listing(position, Derivation((*inputs, arg), body, place), list(inputs.values())))
         return found
 
+    @cached_property
+    def open_ended(self) -> set[Sort]:
+        """The sorts in which rules on choices compute one value from another, perhaps without end."""
+        chancy = self._program.kinds.chancy
+        return {self.sort(each.position) for each in self.computed if each.inputs and each.position[0] in chancy}
+
     def _bodies(self) -> Iterator[tuple[Body, dict[Var, Position], list[Atom], Place | None]]:
-        for (name, _), rules in self._program.derivations.items():
-            for rule in rules:
-                head = Atom(name, rule.head)
-                yield rule.body, ranged_variables(variables(head), rule.body, [head]), [head], rule.place
-        for template in self._program.constraints + self._program.defining:
+        program = self._program
+        for predicate, rules in program.datalog.items():
+            for rule in () if program.kinds[predicate] == DEFINED else rules:
+                head = Atom(predicate[0], rule.head)
+                ranged = ranged_variables(variables(head), rule.body, [head], program.datalog)
+                yield rule.body, ranged, [head], rule.place
+        for template in program.constraints + program.defining:
             for outer, member in product(template.selectors, (None, *template.members)):
                 for inner in member.selectors if member else UNGUARDED:
                     if guards := [each.guard for each in (outer, inner) if each.guard]:
@@ -103,6 +112,7 @@ class Sorts:
 
     def __post_init__(self) -> None:
         self._constants: dict[Sort, dict[Constant, None]] = {}
+        self._known: dict[Sort, dict[Constant, None]] = {}
 
     def sort(self, position: Position) -> Sort:
         return signature(self.program).sort(position)
@@ -113,13 +123,21 @@ class Sorts:
             self._work_out(sort)
         return self._constants[sort]
 
+    def known(self, position: Position) -> dict[Constant, None]:
+        """The constants of a sort or, if there may be no end to them, those that are stated."""
+        if (sort := self.sort(position)) not in signature(self.program).open_ended:
+            return self.constants(position)
+        if sort not in self._known:
+            self._known[sort] = dict.fromkeys(in_order(self._stated(sort)))
+        return self._known[sort]
+
     def new_in(self, query: Any) -> Strangers:
         """The constants of a query that are new to their sorts."""
         return frozenset(
             (self.sort(position), arg)
             for atom in atoms(query)
             for position, arg in positions(atom)
-            if type(arg) is not Var and arg not in self.constants(position)
+            if type(arg) is not Var and arg not in self.known(position)
         )
 
     def _work_out(self, wanted: Sort) -> None:

@@ -19,11 +19,13 @@ from kb.language.syntax import (
     Atom,
     Constant,
     Formula,
+    Head,
     Member,
     Op,
     Row,
     Var,
     Weighted,
+    is_op,
     substitute,
     subtrees,
 )
@@ -65,7 +67,9 @@ def _distinguished(program: Program) -> tuple[set[Constant], bool]:
     statements = tuple(clause.statement for clause in program.clauses)
     return constants_of(statements), any(
         (type(node) is Op and node.symbol in COMPUTING)
-        or (type(node) is Weighted and Var in (type(node.lower), type(node.upper)))
+        or (type(node) in (Weighted, Head) and Var in (type(node.lower), type(node.upper)))
+        or (is_op(node, "at_least") and type(node.parts[0]) is Var)
+        or (type(node) is Atom and node.predicate == ("integer", 1))
         or (type(node) is Member and type(node.mass) is Var)
         for node in subtrees(statements)
     )

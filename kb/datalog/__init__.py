@@ -1,1 +1,1 @@
-"""Crisp rules and guards, by tabled resolution on pyDatalog. Start at `resolution`."""
+"""Crisp rules and guards, by tabled resolution on pyDatalog. Start at `rules`, then `resolution`."""

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 from kb import limits
 from kb.errors import Place
 from kb.language.printer import show
-from kb.language.syntax import Binding, Constant, Op, Var
+from kb.language.syntax import Constant, Formula, Op, Row, Var, is_op, subtrees
 from kb.numbers import Number, digit_count, simplest
 
 OPERATIONS: dict[str, Any] = {
@@ -27,42 +27,94 @@ OPERATIONS: dict[str, Any] = {
     "=:=": operator.eq,
     "=\\=": operator.ne,
 }
+TYPE_TESTS = {"number": (int, Fraction), "integer": (int,), "atom": (str,)}
 
 
 class Undefined(Exception):
     """Arithmetic on a name, or division by zero."""
 
 
-def holds(test: Op, binding: Binding, place: Place | None) -> bool:
-    if test.symbol == "not":
-        return not holds(test.parts[0], binding, place)
-    left, right, *rest = (_value(part, binding, place) for part in test.parts)
-    if test.symbol == "between":
-        return type(rest[0]) is int and _number(left) <= rest[0] <= _number(right)
-    if test.symbol in OPERATIONS:
-        return bool(OPERATIONS[test.symbol](_number(left), _number(right)))
-    return (left == (_number(right) if test.symbol == "is" else right)) != (test.symbol == "\\=")
+Getter = Callable[[Row], Any]
+Values = Callable[[Row], Sequence[Constant]]
 
 
-def values_for(output: Var, literal: Op, binding: Binding, place: Place | None) -> Iterable[Constant]:
-    """The values of `output` that make the literal hold."""
-    inputs = [_value(part, binding, place) for part in literal.parts if part != output]
-    if literal.symbol != "between":
-        return [_number(inputs[0])] if literal.symbol == "is" else inputs
-    low, high = math.ceil(_number(inputs[0])), math.floor(_number(inputs[1]))
-    limits.RANGE.check(high - low + 1, place)
-    return range(low, high + 1)
+def tester(test: Op, slots: Mapping[Var, int], place: Place | None) -> Callable[[Row], bool]:
+    """Whether a literal holds of a row that has its variables at `slots`."""
+    symbol = test.symbol
+    if symbol == "not":
+        inner = tester(test.parts[0], slots, place)
+        return lambda row: not inner(row)
+    left, *others = [_getter(part, slots, place) for part in test.parts]
+    if symbol in TYPE_TESTS:
+        return lambda row: type(left(row)) in TYPE_TESTS[symbol]
+    right = others[0]
+    if symbol == "between":
+        value = others[1]
+        return lambda row: _between(_number(left(row)), _number(right(row)), value(row))
+    if compare := OPERATIONS.get(symbol):
+        return lambda row: compare(_number(left(row)), _number(right(row)))
+    if symbol == "is":
+        return lambda row: left(row) == _number(right(row))
+    return lambda row: (left(row) == right(row)) != (symbol == "\\=")
 
 
-def _value(term: Any, binding: Binding, place: Place | None) -> Constant:
+def generator(output: Var, literal: Op, slots: Mapping[Var, int], place: Place | None) -> Values:
+    """The values of `output` that make the literal hold of a row."""
+    first, *others = [_getter(part, slots, place) for part in literal.parts if part != output]
+
+    def numbers(row: Row) -> range:
+        low, high = math.ceil(_number(first(row))), math.floor(_number(others[0](row)))
+        limits.RANGE.check(high - low + 1, place)
+        return range(low, high + 1)
+
+    if literal.symbol == "between":
+        return numbers
+    return (lambda row: (_number(first(row)),)) if literal.symbol == "is" else lambda row: (first(row),)
+
+
+def invertible(literal: Formula, bound: Collection[Var]) -> Var | None:
+    """The one variable without a value in `A is B + C` or `A is B - C`, if it is B or C."""
+    if not isinstance(literal, Op) or literal.symbol != "is" or not is_op(literal.parts[1], "+", "-"):
+        return None
+    loose = [node for node in subtrees(literal) if type(node) is Var and node not in bound]
+    return loose[0] if len(loose) == 1 and loose[0] in literal.parts[1].parts else None
+
+
+def inverter(output: Var, literal: Op, slots: Mapping[Var, int], place: Place | None) -> Values:
+    """Like `generator`, for an `invertible` literal."""
+    result, (left, right), adds = literal.parts[0], literal.parts[1].parts, literal.parts[1].symbol == "+"
+    other = right if left == output else left
+    undone = Op("-", (result, other)) if adds else Op("+" if left == output else "-", (other, result))
+    known, value = _getter(result, slots, place), _getter(undone, slots, place)
+    return lambda row: () if type(known(row)) is str else (value(row),)
+
+
+def can_fail(literal: Formula) -> bool:
+    """Whether a literal may meet undefined arithmetic."""
+    return any(is_op(node, "is", "between", *OPERATIONS) for node in subtrees(literal))
+
+
+def _between(low: Number, high: Number, value: Constant) -> bool:
+    return type(value) is int and low <= value <= high
+
+
+def _getter(term: Any, slots: Mapping[Var, int], place: Place | None) -> Getter:
     if type(term) is not Op:
-        return binding[term] if type(term) is Var else term
-    left, right = [_number(_value(part, binding, place)) for part in term.parts]
-    if not right and term.symbol in ("/", "mod"):
-        raise Undefined(f"{show(term)} divides by zero")
-    result = simplest(OPERATIONS[term.symbol](left, right))
-    limits.DIGITS.check(digit_count(result), place)
-    return result
+        return operator.itemgetter(slots[term]) if type(term) is Var else lambda row: term
+    left, right = [_getter(part, slots, place) for part in term.parts]
+    operation = OPERATIONS[term.symbol]
+
+    def value(row: Row) -> Number:
+        try:
+            result = operation(_number(left(row)), _number(right(row)))
+        except ZeroDivisionError:
+            raise Undefined(f"{show(term)} divides by zero") from None
+        if type(result) is not int or result.bit_length() > 64:
+            result = simplest(result)
+            limits.DIGITS.check(digit_count(result), place)
+        return result
+
+    return value
 
 
 def _number(value: Constant) -> Number:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +12,11 @@ from typing import Any
 from kb import limits
 from kb.errors import InputError, Place
 from kb.language.printer import show
-from kb.language.syntax import Atom, Formula, Op, Term, Var, is_op, negation, subtrees, variables
+from kb.language.syntax import Atom, Formula, Op, Term, Var, is_op, negation, variables
+from kb.language.syntax import wildcards as wildcards
 
 Body = tuple[Formula, ...]  # atoms and built-ins, each perhaps under one `not`
+Accepts = Callable[[Atom, Collection[Var]], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,9 @@ class Derivation:
 def alternatives(formula: Formula, place: Place | None, whole: Callable[[Formula], bool] | None = None) -> list[Body]:
     """The disjunctive normal form. Inside a conjunction, a part for which `whole` holds is not multiplied out."""
 
+    if type(formula) is Atom:
+        return [(formula,)]
+
     def split(node: Any, holds: bool, nested: bool) -> list[Body]:
         while is_op(node, "not"):
             node, holds = node.parts[0], not holds
@@ -53,12 +57,6 @@ def alternatives(formula: Formula, place: Place | None, whole: Callable[[Formula
     return split(formula, True, False)
 
 
-def wildcards(statement: Any) -> set[Var]:
-    """Variables that start with `_` and stand once. Under `not` they mean "for no value"."""
-    counts = Counter(node for node in subtrees(statement) if type(node) is Var and node.name[0] == "_")
-    return {variable for variable, count in counts.items() if count == 1}
-
-
 def bindable(literal: Formula, bound: Collection[Var]) -> Var | None:
     """The variable to which this built-in can give values, once those in `bound` have theirs."""
     if not isinstance(literal, Op) or literal.symbol not in ("=", "is", "between"):
@@ -70,12 +68,21 @@ def bindable(literal: Formula, bound: Collection[Var]) -> Var | None:
     return None
 
 
-def bound_by(body: Sequence[Formula], given: Iterable[Var] = ()) -> set[Var]:
-    bound = {*given, *(arg for literal in body if type(literal) is Atom for arg in literal.args if type(arg) is Var)}
-    builtins = [literal for literal in body if type(literal) is not Atom]
-    while fresh := {output for literal in builtins if (output := bindable(literal, bound))}:
-        bound |= fresh
-    return bound
+def bound_by(body: Sequence[Formula], given: Iterable[Var] = (), accepts: Accepts | None = None) -> set[Var]:
+    """The variables that get values. An atom gives none until `accepts` says that it can be called."""
+    bound, waiting = set(given), list(body)
+    while True:
+        left = []
+        for literal in waiting:
+            if type(literal) is Atom and (not accepts or accepts(literal, bound)):
+                bound.update([arg for arg in literal.args if type(arg) is Var])
+            elif output := bindable(literal, bound):
+                bound.add(output)
+            else:
+                left.append(literal)
+        if len(left) in (0, len(waiting)):
+            return bound
+        waiting = left
 
 
 def needed_by(body: Sequence[Formula], wild: Collection[Var]) -> list[Var]:

@@ -9,6 +9,12 @@ from kb.language.syntax import Atom, Clause, Predicate, Row
 
 Pattern = tuple[Any, ...]  # a row with None for each unknown argument
 
+STEP = "\0step "  # before a transitive predicate's name: what its other clauses, and its facts, give
+
+
+def public(predicate: Predicate) -> Predicate:
+    return predicate[0].removeprefix(STEP), predicate[1]
+
 
 class Relation:
     def __init__(self) -> None:
@@ -23,7 +29,9 @@ class Relation:
     def remove(self, row: Row) -> None:
         del self.clauses[row]
         for columns, index in self._indexes.items():
-            del index[tuple([row[column] for column in columns])][row]
+            del index[key := tuple([row[column] for column in columns])][row]
+            if not index[key]:
+                del index[key]
 
     def matching(self, pattern: Pattern) -> Collection[Row]:
         if None not in pattern:

@@ -6,19 +6,23 @@ its own clauses: tests come as early as they can, and a linear closure becomes o
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from kb.datalog.bodies import Body, Derivation, bindable, bound_by, is_absence, needed_by
-from kb.language.syntax import Atom, Formula, Op, Predicate, Term, Var, variables
+from kb.datalog import arithmetic
+from kb.datalog.bodies import Body, Derivation, bindable, bound_by, needed_by
+from kb.datalog.rules import Known, Rules, known_args
+from kb.language.printer import show
+from kb.language.syntax import Atom, Formula, Predicate, Term, Var, variables
 
-Known = tuple[bool, ...]
+MOST_NESTED = 8  # rules below a join, which answers their calls by queries of its own
 
 
 class Call(NamedTuple):
-    """A relation with its known arguments. With `walk`, the helper that walks its closure."""
+    """A predicate with its known arguments. With `walk`, the helper that walks its closure."""
 
-    relation: Predicate | Derivation
+    relation: Predicate
     known: Known
     walk: bool = False
 
@@ -28,107 +32,122 @@ class Stored(NamedTuple):
     arity: int
 
 
-class Absent(NamedTuple):
-    """True if no row matches the known arguments."""
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Literals in a row that need no resolution, and so are joined a set at a time."""
 
-    name: str
-    known: Known
-
-
-class Builtin(NamedTuple):
-    literal: Op
+    literals: Body
     inputs: tuple[Var, ...]
-    output: Var | None
-    derivation: Derivation
-    recursive: bool
+    outputs: tuple[Var, ...]
+    rule: Derivation
+    recursive: bool = False
 
 
-Step = tuple[Call | Stored | Absent | Builtin, tuple[Term, ...]]
+Step = tuple[Call | Stored | Run, tuple[Term, ...]]
 Plan = tuple[Step, list[Step]]
 
 
-class Planner:
-    def __init__(self, rules: Mapping[Predicate, Sequence[Derivation]], groups: Mapping[Predicate, int]) -> None:
-        self.rules, self._groups = rules, groups
+def plans(rules: Rules, call: Call, has_facts: bool) -> Iterator[Plan]:
+    """The clauses that answer a call."""
+    relation = call.relation
+    row = tuple(Var(f"#{column}") for column in range(relation[1]))
+    walkable = () if relation in rules.demanding else rules[relation]
+    steps = {rule: step for rule in walkable if (step := _linear_step(rule, relation, call))}
+    exits: list[tuple[tuple[Term, ...], list[Step]]] = [(row, [(Stored(*relation), row)])] if has_facts else []
+    for rule in rules[relation]:
+        if rule not in steps:
+            exits.append((rule.head, _steps(rules, rule, rule.body, _known(rule.head, call), rule.head, relation)))
+    if not steps:
+        yield from (((call, head), body) for head, body in exits)
+        return
+    # walk(Start, Here): the recursive clauses lead from the known arguments Start to Here.
+    walk = call._replace(walk=True)
+    start = tuple(Var(f"#start{column}") for column in range(relation[1]))
+    origin = _known(start, call)
+    yield (walk, origin + origin), []
+    for rule, (onward, rest) in steps.items():
+        here, there = _known(rule.head, call), _known(onward.args, call)
+        yield (walk, origin + there), [(walk, origin + here), *_steps(rules, rule, rest, here, there, relation)]
+    for head, body in exits:
+        answer = tuple(first if known else term for first, term, known in zip(start, head, call.known, strict=True))
+        yield (call, answer), [(walk, origin + _known(head, call)), *body]
 
-    def plans(self, call: Call) -> Iterator[Plan]:
-        relation = call.relation
-        if isinstance(relation, Derivation):
-            yield (call, relation.head), self._order(relation, relation.body, _known(relation.head, call), None)
-            return
-        row = tuple(Var(f"#{column}") for column in range(relation[1]))
-        steps = {rule: step for rule in self.rules[relation] if (step := _linear_step(rule, relation, call))}
-        exits: list[tuple[tuple[Term, ...], list[Step]]] = [(row, [(Stored(*relation), row)])]
-        for rule in self.rules[relation]:
-            if rule not in steps:
-                exits.append((rule.head, self._order(rule, rule.body, _known(rule.head, call), relation)))
-        if not steps:
-            yield from (((call, head), body) for head, body in exits)
-            return
-        # walk(Start, Here): the recursive clauses lead from the known arguments Start to Here.
-        walk = call._replace(walk=True)
-        start = tuple(Var(f"#start{column}") for column in range(relation[1]))
-        origin = _known(start, call)
-        yield (walk, origin + origin), []
-        for rule, (onward, rest) in steps.items():
-            here = _known(rule.head, call)
-            body = [(walk, origin + here), *self._order(rule, rest, here, relation)]
-            yield (walk, origin + _known(onward.args, call)), body
-        for head, body in exits:
-            answer = tuple(first if known else term for first, term, known in zip(start, head, call.known, strict=True))
-            yield (call, answer), [(walk, origin + _known(head, call)), *body]
 
-    def _order(self, rule: Derivation, body: Body, given: Iterable[Term], head: Predicate | None) -> list[Step]:
-        group = self._groups.get(head) if head else None
+def lone_run(rules: Rules, guard: Derivation, known: Known) -> Run:
+    """A guard or a query, whose head has distinct variables. Nothing calls it, so it is one join."""
+    given = tuple(variables(*[term for term, has in zip(guard.head, known, strict=True) if has]))
+    rules.check(guard.body, given, (), guard.place)
+    return Run(_ordered(rules, guard.body, given, lambda _: False, False), given, tuple(variables(guard.head)), guard)
 
-        def recurs(literal: Formula) -> bool:
-            return type(literal) is Atom and self._groups.get(literal.predicate, -1) == group
 
-        recursive = any(map(recurs, rule.body))
-        bound = {term for term in given if type(term) is Var}
-        safe = bound_by(body, bound)
-        # In a recursion, computing from the caller's values could count on for ever where the facts do not.
-        computable = set() if recursive else bound
-        steps, waiting = [], list(body)
-        inputs = {id(literal): safe.intersection(variables(literal)) for literal in body}
-        while waiting:
-            ready = [each for each in waiting if bound.issuperset(inputs[id(each)])]
-            for literal in ready or [_most_selective(waiting, bound, computable, recurs)]:
-                steps.append(self._step(literal, bound, rule, recursive))
-                bound.update(inputs[id(literal)])
-                if type(literal) is Atom or not ready:
-                    computable.update(inputs[id(literal)])
-                waiting.remove(literal)
-        return steps
+def _steps(
+    rules: Rules, rule: Derivation, body: Body, given: tuple[Term, ...], wanted: tuple[Term, ...], head: Predicate
+) -> list[Step]:
+    def recurs(literal: Formula) -> bool:
+        return type(literal) is Atom and rules.groups.get(literal.predicate) == rules.groups[head]
 
-    def _step(self, literal: Any, bound: Collection[Var], rule: Derivation, recursive: bool) -> Step:
-        atom = literal.parts[0] if is_absence(literal) else literal
-        if type(atom) is not Atom:
-            inputs = tuple(variable for variable in variables(literal) if variable in bound)
-            output = bindable(literal, bound)
-            return Builtin(literal, inputs, output, rule, recursive), (*inputs, output) if output else inputs
-        known = tuple(type(arg) is not Var or arg in bound for arg in atom.args)
-        if atom is not literal:
-            return Absent(atom.name, known), tuple(arg for arg, has in zip(atom.args, known, strict=True) if has)
-        return Call(atom.predicate, known) if atom.predicate in self.rules else Stored(*atom.predicate), atom.args
+    def resolved(literal: Formula) -> bool:
+        return recurs(literal) or (type(literal) is Atom and rules.heights.get(literal.predicate, 0) > MOST_NESTED)
+
+    recursive, bound = any(map(recurs, rule.body)), dict.fromkeys(variables(given))
+    order, safe = _ordered(rules, body, bound, recurs, recursive), bound_by(body, bound)
+    steps: list[Step] = []
+    start = 0
+    for end in [*(at for at, literal in enumerate(order) if resolved(literal)), len(order)]:
+        if literals := order[start:end]:
+            later = safe.intersection(variables(order[end:], wanted))
+            inputs, outputs = tuple(bound), tuple(v for v in variables(literals) if v in later and v not in bound)
+            steps.append((Run(literals, inputs, outputs, rule, recursive), inputs + outputs))
+            bound.update(dict.fromkeys(outputs))
+        if end < len(order) and isinstance(atom := order[end], Atom):
+            steps.append((Call(atom.predicate, known_args(atom, bound)), atom.args))
+            bound.update(dict.fromkeys(variables(atom)))
+        start = end + 1
+    return steps
+
+
+def _ordered(
+    rules: Rules, body: Body, given: Iterable[Var], recurs: Callable[[Formula], bool], recursive: bool
+) -> Body:
+    if len(body) < 2:
+        return body
+    bound = set(given)
+    safe = bound_by(body, bound)
+    # In a recursion, computing from the caller's values could count on for ever where the facts do not.
+    computable = set() if recursive else bound
+    # The order in which they are written must not decide whether undefined arithmetic is reached.
+    waiting = sorted(body, key=show) if rules.can_fail(body) else list(body)
+    inputs = {id(literal): safe.intersection(variables(literal)) for literal in body}
+
+    def rank(literal: Formula) -> float:
+        if isinstance(literal, Atom):
+            if not rules.accepts(literal, bound):
+                return -1
+            known = sum(known_args(literal, bound))
+            return 2 + known - recurs(literal) / 2 if known else 1 + recurs(literal) / 2
+        if not (output := bindable(literal, bound)):
+            # Undoing `J is I + 1` saves running through every I.
+            undone = arithmetic.invertible(literal, bound)
+            return float("inf") if undone and computable.issuperset(inputs[id(literal)] - {undone}) else -1
+        if not computable.issuperset(inputs[id(literal)] - {output}):
+            return 0
+        return 0.5 if literal.symbol == "between" else float("inf")
+
+    order: list[Formula] = []
+    while waiting:
+        # Tests come before calls, which they may keep from recurring for ever.
+        ready = sorted((each for each in waiting if bound >= inputs[id(each)]), key=lambda each: type(each) is Atom)
+        for literal in ready or [max(waiting, key=rank)]:
+            order.append(literal)
+            bound.update(inputs[id(literal)])
+            if type(literal) is Atom or not ready:
+                computable.update(inputs[id(literal)])
+            waiting.remove(literal)
+    return tuple(order)
 
 
 def _known(args: tuple[Term, ...], call: Call) -> tuple[Term, ...]:
     return tuple(arg for arg, known in zip(args, call.known, strict=True) if known)
-
-
-def _most_selective(waiting: list[Formula], bound: set[Var], computable: set[Var], recurs: Any) -> Formula:
-    def rank(literal: Formula) -> float:
-        if isinstance(literal, Atom):
-            known = sum(type(arg) is not Var or arg in bound for arg in literal.args)
-            return 2 + known - recurs(literal) / 2 if known else 1 + recurs(literal) / 2
-        if not (output := bindable(literal, bound)):
-            return -1
-        if not computable.issuperset(set(variables(literal)) - {output}):
-            return 0
-        return 0.5 if literal.symbol == "between" else float("inf")
-
-    return max(waiting, key=rank)
 
 
 def _linear_step(rule: Derivation, predicate: Predicate, call: Call) -> tuple[Atom, Body] | None:

@@ -82,6 +82,14 @@ class Circuit:
             earlier = -self.gate((-earlier, -literal)) if earlier != FALSE else literal
         return [*demands, earlier]
 
+    def at_least(self, count: int, literals: Sequence[int]) -> int:
+        """A sequential counter, with only the partial sums from which `count` can still be reached."""
+        reached = {0: TRUE}
+        for seen, literal in enumerate(literals, 1):
+            for level in range(min(count, seen), max(0, count - (len(literals) - seen) - 1), -1):
+                reached[level] = self.any_of([reached.get(level, FALSE), self.both(reached[level - 1], literal)])
+        return reached.get(max(count, 0), FALSE)
+
     def cone(self, literals: Iterable[int], beyond: Container[int] = ()) -> list[int]:
         """The nodes that these literals depend on, inputs first. The walk leaves out those in `beyond`, and stops."""
         nodes, found, pending = self.nodes, set[int](), list(literals)

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeVar
 
 from kb.ground.circuit import FALSE, Circuit
 
 Unknown = TypeVar("Unknown", bound=Hashable)
+WIDEST_SWEEP = 14  # unknowns on the border
+SWEEP_EFFORT = 1000  # steps, over all the starts that are tried
 
 
 def eliminate(
-    circuit: Circuit, equations: Mapping[Unknown, Sequence[tuple[Unknown | None, int]]], check: Callable[[], None]
+    circuit: Circuit,
+    equations: Mapping[Unknown, Sequence[tuple[Unknown | None, int]]],
+    in_order: bool,
+    check: Callable[[], None],
 ) -> dict[Unknown, int]:
-    """Solve `x = or(y and literal, ...)`, where None for y is a term without an unknown, by Gaussian elimination."""
+    """Solve `x = or(y and literal, ...)`, where None for y is a term without an unknown, by Gaussian elimination.
+
+    Unless `in_order`, the next unknown to go is the one that makes the fewest new terms (Markowitz's rule).
+    """
     unknowns = list(equations)
     number = {unknown: at for at, unknown in enumerate(unknowns)}
     terms: list[dict[int | None, int]] = [{} for _ in unknowns]
@@ -35,7 +44,7 @@ def eliminate(
     queue, order = [(0, x) for x in range(len(unknowns))], []
     while queue:
         estimate, x = heapq.heappop(queue)
-        if (cost := len(terms[x]) * len(users[x])) > estimate:
+        if not in_order and (cost := len(terms[x]) * len(users[x])) > estimate:
             heapq.heappush(queue, (cost, x))
             continue
         order.append(x)
@@ -51,6 +60,58 @@ def eliminate(
     for x in reversed(order):
         values[x] = circuit.any_of(term if y is None else circuit.both(values[y], term) for y, term in terms[x].items())
     return {unknown: values[at] for at, unknown in enumerate(unknowns)}
+
+
+def sweep(uses: Mapping[Unknown, Sequence[Unknown]]) -> list[Unknown] | None:
+    """An order in which few unknowns at a time border on those before (small vertex separation), if one is found.
+
+    A decision diagram of the solution has to remember only how the border is connected. The last unknown, which
+    is the one that was asked for, stays last, so that its value needs no back-substitution.
+    """
+    unknowns = list(uses)
+    number = {unknown: at for at, unknown in enumerate(unknowns)}
+    neighbours: list[set[int]] = [set() for _ in unknowns]
+    for user, used in ((number[x], number[y]) for x in uses for y in uses[x]):
+        if user != used:
+            neighbours[user].add(used)
+            neighbours[used].add(user)
+    starts = sorted(range(len(unknowns)), key=lambda x: len(neighbours[x]))
+    best, order = math.inf, None
+    for start in starts[: 1 + SWEEP_EFFORT // len(starts)]:
+        if found := _sweep_from(start, neighbours, best):
+            best, order = found
+    return [unknowns[x] for x in order] if order else None
+
+
+def _sweep_from(start: int, neighbours: list[set[int]], budget: float) -> tuple[int, list[int]] | None:
+    """Greedily, the unknown that leaves the smallest border. The cost is a guess at the size of the diagram."""
+    order, cost, border, unseen = [], 0, {start}, [set(each) for each in neighbours]
+    beyond = set(range(len(neighbours)))  # neither passed nor on the border
+    last = len(neighbours) - 1
+    near: set[int] = set()  # those of them next to it
+
+    def reach(x: int) -> None:
+        beyond.remove(x)
+        near.discard(x)
+        near.update(unseen[x])
+        for y in neighbours[x]:
+            unseen[y].discard(x)
+
+    def growth(x: int) -> tuple[int, int, int]:
+        return len(unseen[x]) - (x in border), -len(neighbours[x] & border), x
+
+    reach(start)
+    while border or beyond:
+        x = min((border | near) - {last} or beyond - {last} or [last], key=growth)
+        for y in [*unseen[x], *([] if x in border else [x])]:
+            reach(y)
+            border.add(y)
+        border.remove(x)
+        order.append(x)
+        cost += 3 ** len(border)
+        if len(border) > WIDEST_SWEEP or len(near) > 16 * WIDEST_SWEEP or cost >= budget:
+            return None
+    return cost, order
 
 
 def unroll(

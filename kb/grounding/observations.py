@@ -5,7 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kb.analysis.kinds import UNCERTAIN, Kinds
-from kb.language.syntax import FALSE, TRUE, Atom, Clause, Formula, atoms, operands, subtrees
+from kb.language.syntax import (
+    FALSE,
+    TRUE,
+    Atom,
+    Clause,
+    Formula,
+    Predicate,
+    Row,
+    Var,
+    is_op,
+    negation,
+    operands,
+    subtrees,
+)
+
+Holders = dict[Formula, set[Formula]]  # for each conjunct, the formulas that have it
 
 
 class Observations:
@@ -18,30 +33,56 @@ class Observations:
 
     def reindex(self, kinds: Kinds) -> None:
         self._kinds = kinds
-        # Each maps a conjunct to the formulas that hold it. Those `indirect` rest on rules or facts too.
-        self.by_atom: dict[Atom, dict[Formula, set[Formula]]] = {}
-        self.indirect: dict[Formula, set[Formula]] = {}
+        self.by_atom: dict[Atom, Holders] = {}  # the conjuncts that have only uncertain atoms
+        self.compound: Holders = {}  # those of them that are no literal
+        self.denied: dict[Predicate, dict[Row, None]] = {}  # those that are a negated atom
+        self.opposed: dict[Atom, None] = {}  # the atoms that are both affirmed and denied
+        self.indirect: Holders = {}  # the conjuncts that rest on rules, facts or sorts too
         for clause in list(self.clauses.values()):
             self.add(clause)
 
     def add(self, clause: Clause) -> None:
         formula = clause.statement.formula
         self.clauses[formula] = clause
-        for conjunct, index in self._entries(formula):
-            index.setdefault(conjunct, set()).add(formula)
+        for conjunct in dict.fromkeys(operands(formula, ",")):
+            own = self._direct_atoms(conjunct)
+            for index in self._indexes(conjunct, own):
+                index.setdefault(conjunct, set()).add(formula)
+            self._refresh(own)
 
     def remove(self, formula: Formula) -> None:
         del self.clauses[formula]
-        for conjunct, index in self._entries(formula):
-            index[conjunct].remove(formula)
-            if not index[conjunct]:
-                del index[conjunct]
-
-    def _entries(self, formula: Formula) -> Iterator[tuple[Formula, dict[Formula, set[Formula]]]]:
         for conjunct in dict.fromkeys(operands(formula, ",")):
-            own = set(atoms(conjunct))
-            constant = any(node in (TRUE, FALSE) for node in subtrees(conjunct))
-            if constant or any(self._kinds[atom.predicate] != UNCERTAIN for atom in own):
-                yield conjunct, self.indirect
-            else:
-                yield from ((conjunct, self.by_atom.setdefault(atom, {})) for atom in own)
+            own = self._direct_atoms(conjunct)
+            for index in self._indexes(conjunct, own):
+                index[conjunct].remove(formula)
+                if not index[conjunct]:
+                    del index[conjunct]
+            self._refresh(own)
+
+    def _direct_atoms(self, conjunct: Formula) -> list[Atom]:
+        """No atoms, if the conjunct is indirect."""
+        nodes = subtrees(conjunct)
+        own = list(dict.fromkeys(node for node in nodes if type(node) is Atom))
+        if any(type(node) is Var or node in (TRUE, FALSE) or is_op(node, "at_least") for node in nodes):
+            return []
+        return own if all(self._kinds[atom.predicate] == UNCERTAIN for atom in own) else []
+
+    def _indexes(self, conjunct: Formula, own: list[Atom]) -> list[Holders]:
+        if not own:
+            return [self.indirect]
+        indexes = [self.by_atom.setdefault(atom, {}) for atom in own]
+        return indexes if conjunct in (own[0], negation(own[0])) else [*indexes, self.compound]
+
+    def _refresh(self, own: list[Atom]) -> None:
+        for atom in own:
+            conjuncts, denied = self.by_atom[atom], self.denied.setdefault(atom.predicate, {})
+            denied.pop(atom.args, None)
+            self.opposed.pop(atom, None)
+            if negation(atom) in conjuncts:
+                denied[atom.args] = None
+                self.opposed.update({atom: None} if atom in conjuncts else {})
+            if not conjuncts:
+                del self.by_atom[atom]
+            if not denied:
+                del self.denied[atom.predicate]

@@ -67,11 +67,14 @@ class FormulaReader(Tokens):
         super().__init__(source)
         self._constants: dict[str, Constant] = {}  # by token, since most come many times
         self._depth = 0
+        self._last_at_least = -1
 
     def formula(self, loosest: str = "|", *, tests: bool = False, bars: bool = False) -> Formula:
         """A formula; `tests` allows comparisons in it and `bars` conditional events."""
         first = self.index
         tree = self._expression(BINDING_POWER[loosest])
+        if self.token == "<=":
+            raise self.unexpected("an operator")
         if type(tree) is not Atom:
             halves = tree.parts if loosest == "entails" and is_op(tree, "entails") else [tree]
             for half in halves:
@@ -199,6 +202,7 @@ class FormulaReader(Tokens):
         return tuple(members)
 
     def _at_least(self) -> Op:
+        self._last_at_least = self.index
         self.advance()
         first, count = self.index, self.term()
         check_count(count, self.place(first))

@@ -31,8 +31,9 @@ from kb.language.syntax import (
     Update,
     Var,
     Weighted,
+    free_variables,
     is_op,
-    variables,
+    with_locals,
 )
 from kb.numbers import number_text
 
@@ -71,7 +72,7 @@ class _Parser(FormulaReader):
                 self.accept(".")
             else:
                 self._full_stop()
-            yield Clause(item, self.place(first))
+            yield Clause(with_locals(item) if self._last_at_least >= first else item, self.place(first))
 
     def _closed_mass(self, item: Any) -> bool:
         """The closing brace of a mass function ends the statement."""
@@ -216,7 +217,7 @@ class _Parser(FormulaReader):
         if is_op(formula, "|"):
             raise InputError("a conditional needs a weight", place, f"write `0.9 :: {show(formula)}.`")
         self._check(formula, first, tests=False, bars=False)
-        if loose := variables(formula):
+        if loose := free_variables(with_locals(formula) if self._last_at_least >= first else formula):
             hint = f"to say it of everything, write `1 :: {show(formula)}.`"
             raise InputError(f"evidence cannot have the variable {show(loose[0])}", place.find(loose[0].name), hint)
         if stated and not (is_op(formula, "not") and type(formula.parts[0]) is Atom):  # type: ignore[union-attr]
@@ -323,8 +324,8 @@ class _Parser(FormulaReader):
         while not self.accept("}"):
             first = self.index
             lower, upper = self._interval()
-            if lower != upper:
-                raise InputError("a mass is one number, not an interval", self.place(first))
+            if lower != upper or type(lower) is Unfitted:
+                raise InputError("a mass must be one number", self.place(first))
             self.expect("::")
             members.append(Member(self.formula(), self._guard(), lower))
             if self.token != "}":

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
@@ -15,6 +16,8 @@ class Var(NamedTuple):
 
     name: str
 
+
+LOCAL = "#local"  # ends the name of a variable that belongs to a comprehension in `at_least`
 
 Constant = str | int | Fraction
 Term = Constant | Var
@@ -190,58 +193,91 @@ class Clause(NamedTuple):
 
 
 Node = TypeVar("Node")
+_LEAVES = frozenset([Var, str, int, Fraction, bool, type(None), Unfitted, Declaration])
 
 
-def children(node: Any) -> Iterable[Any]:
-    match node:
-        case Op(_, parts) | Atom(_, parts):
-            return parts
-        case Var() | str() | Declaration() | Unfitted():
-            return ()
-        case tuple():
-            return node
-    return [getattr(node, name) for name in getattr(node, "__match_args__", ())]
+def children(node: Any) -> Sequence[Any]:
+    kind = type(node)
+    if kind is Op:
+        return node.parts
+    if kind is Atom:
+        return node.args
+    if kind in _LEAVES:
+        return ()
+    return node if isinstance(node, tuple) else [getattr(node, name) for name in getattr(node, "__match_args__", ())]
 
 
-def atoms(node: Any) -> Iterator[Atom]:
-    """The atoms of a formula or statement, in written order."""
-    stack = [node]
+def atoms(node: Any, guards: bool = True) -> Iterator[Atom]:
+    """The atoms of a formula or statement, in written order. Without `guards`, none from a comprehension's guard."""
+    found, stack = [], [node]
     while stack:
-        node = stack.pop()
-        if type(node) is Atom:
-            yield node
-        elif type(node) is Op:
+        kind = type(node := stack.pop())
+        if kind is Atom:
+            found.append(node)
+        elif kind is Op:
             stack += node.parts[::-1]
-        else:
-            stack += list(children(node))[::-1]
+        elif kind is Member and not guards:
+            stack.append(node.formula)
+        elif kind not in _LEAVES:
+            stack += children(node)[::-1]
+    return iter(found)
 
 
-def subtrees(node: Any) -> Iterator[Any]:
-    stack = [node]
+def subtrees(node: Any, guards: bool = True) -> list[Any]:
+    found, stack = [], [node]
     while stack:
-        yield (node := stack.pop())
-        stack += list(children(node))[::-1]
+        found.append(node := stack.pop())
+        if type(node) not in _LEAVES:
+            stack += children(node)[::-1] if guards or type(node) is not Member else [node.formula]
+    return found
 
 
 def variables(*nodes: Any) -> list[Var]:
-    """The distinct variables, in written order."""
-    return list(dict.fromkeys(node for node in subtrees(nodes) if type(node) is Var))
+    """The distinct variables, in written order, but for those that are local to an `at_least`."""
+    return list({node: None for node in subtrees(nodes) if type(node) is Var and not node.name.endswith(LOCAL)})
+
+
+def wildcards(statement: Any) -> set[Var]:
+    """Variables that start with `_` and stand once. Under `not` they mean "for no value"."""
+    found = [node for node in subtrees(statement) if type(node) is Var and node.name[0] == "_"]
+    return {variable for variable, count in Counter(found).items() if count == 1} if found else set()
+
+
+def negated_wildcards(statement: Any) -> set[Var]:
+    wild = wildcards(statement)
+    return wild and wild.intersection(subtrees(tuple(node for node in subtrees(statement) if is_op(node, "not"))))
+
+
+def free_variables(statement: Any) -> list[Var]:
+    """The variables that a statement has an instance for each value of."""
+    found = variables(statement)
+    hidden = negated_wildcards(statement) if found else ()
+    return [variable for variable in found if variable not in hidden]
 
 
 def substitute(node: Node, binding: Binding) -> Node:
     tree: Any = node
-    match tree:
-        case Var():
-            tree = binding.get(tree, tree)
-        case Atom(name, args):
-            tree = Atom(name, tuple([binding.get(arg, arg) for arg in args]))
-        case Op(symbol, parts):
-            tree = Op(symbol, tuple([substitute(part, binding) for part in parts])) if parts else tree
-        case Member() | Head() | Block() | Rule() | Weighted() | Group() | Chance() | Evidence() | Query():
-            tree = type(tree)(*[substitute(child, binding) for child in children(tree)])
-        case tuple():
-            tree = tuple([substitute(item, binding) for item in tree])
+    kind = type(tree)
+    if kind is Atom:
+        tree = Atom(tree.name, tuple([binding.get(arg, arg) for arg in tree.args]))
+    elif kind is Op:
+        tree = Op(tree.symbol, tuple([substitute(part, binding) for part in tree.parts])) if tree.parts else tree
+    elif kind is Var:
+        tree = binding.get(tree, tree)
+    elif kind not in _LEAVES:
+        parts = [substitute(child, binding) for child in children(tree)]
+        tree = tuple(parts) if kind is tuple else kind(*parts)
     return tree
+
+
+def with_locals(statement: Node) -> Node:
+    """Mark each variable that stands only in `at_least` comprehensions whose guards have it."""
+    nodes = subtrees(statement)
+    outside = Counter(node for node in nodes if type(node) is Var)
+    for member in (part for node in nodes if is_op(node, "at_least") for part in node.parts if type(part) is Member):
+        bound = set(variables(member.guard))
+        outside.subtract(node for node in subtrees(member) if type(node) is Var and node in bound)
+    return substitute(statement, {variable: Var(variable.name + LOCAL) for variable, n in outside.items() if n <= 0})
 
 
 def match(pattern: Atom, args: Iterable[Any]) -> dict[Var, Any] | None:
@@ -275,6 +311,13 @@ def negation(formula: Formula) -> Op:
 
 def is_op(node: Any, *symbols: str) -> bool:
     return type(node) is Op and node.symbol in symbols
+
+
+def in_row_order(rows: Collection[Row]) -> list[Row]:
+    try:
+        return sorted(rows)
+    except TypeError:  # a name has met a number
+        return sorted(rows, key=row_order)
 
 
 def row_order(row: Iterable[Term]) -> list[tuple[int, Term]]:

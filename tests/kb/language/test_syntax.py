@@ -73,7 +73,7 @@ def test_new_words_are_still_names(word):
         ("observe P :: a.", "must be a number"),
         ("observe 0.5 :: a(X).", "variable X"),
         (":- a, b.", "0 :: "),
-        ("? :: a | b.", "reasoner fit"),
+        ("mass true { ? :: a. }", "one number"),
     ],
     ids=lambda value: value[:30],
 )
