@@ -1,1 +1,4 @@
-"""One reader for each kind of file. Start at `loader`."""
+"""Other people's formats, translated into syntax trees whose places point into the original file.
+
+Start at `loader`, which follows includes through the table in `registry`. `convert` prints a translation.
+"""

@@ -9,8 +9,7 @@ from pathlib import Path
 from kb import limits
 from kb.deadline import Deadline
 from kb.errors import InputError, Place, Source
-from kb.formats import infocf
-from kb.language.parser import parse
+from kb.formats.registry import format_of
 from kb.language.syntax import Clause, Include
 
 
@@ -33,8 +32,7 @@ def follow_includes(clauses: Iterable[Clause], seen: set[str], deadline: Deadlin
             try:
                 if (real := os.path.realpath(path)) not in seen:
                     seen.add(real)
-                    read = infocf.parse if path.suffix.lower() in (".cl", ".clq") else parse
-                    pending.append(iter(read(_source(path, clause.place))))
+                    pending.append(iter(format_of(path).parse(_source(path, clause.place))))
             except (OSError, ValueError) as error:
                 raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}", clause.place) from None
     return found
