@@ -12,7 +12,8 @@ import re
 from collections.abc import Callable
 
 from kb import limits
-from kb.errors import InputError, Source
+from kb.errors import Source
+from kb.formats.registry import Remark
 from kb.language.syntax import FALSE, TRUE, Atom, Clause, Declaration, Formula, Op, Query, Weighted, atoms, negation
 from kb.language.tokens import Tokens
 
@@ -22,28 +23,40 @@ TOKEN = re.compile(rf"\s*(?://[^\n]*|/\*.*?\*/|({NAME}|/\*.*|.)|\Z)", re.S)
 
 def parse(source: Source) -> list[Clause]:
     """Each conditional as a default or, with no `conditionals` block, as a query."""
-    return _Parser(source, TOKEN).clauses()
+    return _Parser(source, TOKEN).clauses(asked=False)
+
+
+def parse_queries(source: Source) -> list[Clause]:
+    return _Parser(source, TOKEN).clauses(asked=True)
 
 
 class _Parser(Tokens):
-    def clauses(self) -> list[Clause]:
+    def clauses(self, asked: bool) -> list[Clause]:
         found = []
         if self.accept("signature"):
             first = self.index
             names = self.separated(self._name) if self.token != "conditionals" else []
             found.append(Clause(Declaration("uncertain", tuple((name, 0) for name in names)), self.place(first)))
-        if self.accept("conditionals"):
-            self._name()
-            self.expect("{")
-            found += [Clause(Weighted(1, 1, bar, usually=True), place) for bar, place, _ in self._list("}")]
-            self.expect("}")
-        else:
-            for bar, place, _ in self._list(""):
+        asked = asked or self.token != "conditionals"
+        for bar, place, _ in self._block() if self.token == "conditionals" else self._list(""):
+            if asked:
                 mentioned = tuple(dict.fromkeys(atom.predicate for atom in atoms(bar)))
                 found += [Clause(Declaration("uncertain", mentioned), place), Clause(Query(bar), place)]
-        if self.token:
-            raise InputError("a file holds one block of conditionals", self.place(), "give each its own file")
+            else:
+                found.append(Clause(Weighted(1, 1, bar, usually=True), place))
+        while self.token:
+            remark = f"the block {self.peek()} is left out: only a file's first block is read, as in InfOCF"
+            found.append(Clause(Remark(remark), self.place()))
+            self._block()
         return [clause for clause in found if clause.statement != Declaration("uncertain", ())]
+
+    def _block(self) -> list[Clause]:
+        self.expect("conditionals")
+        self._name()
+        self.expect("{")
+        conditionals = self._list("}")
+        self.expect("}")
+        return conditionals
 
     def _list(self, end: str) -> list[Clause]:
         found = []

@@ -1,0 +1,146 @@
+"""One ProbLog clause as our statements."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from kb.errors import InputError, Place
+from kb.formats.problog.arithmetic import Arithmetic
+from kb.formats.problog.goals import Goals, atom, constant
+from kb.formats.problog.terms import LIST, Compound, is_a, is_number, operands, variables_of
+from kb.language.parser import check_weights
+from kb.language.syntax import (
+    TRUE,
+    Atom,
+    Chance,
+    Formula,
+    Head,
+    Op,
+    Predicate,
+    Query,
+    Rule,
+    Var,
+    conjunction,
+)
+from kb.language.syntax import operands as conjuncts
+from kb.numbers import simplest, total
+
+ROUNDING = Fraction(1, 10**9)  # by which ProbLog lets a sum of probabilities pass 1
+
+
+class Observed(NamedTuple):
+    """`evidence(formula, value) :- guard.`"""
+
+    formula: Formula
+    value: Any
+    guard: Formula
+
+
+class Outcome(NamedTuple):
+    """A head as it was written."""
+
+    weight: Any
+    negated: bool
+    term: Any
+
+
+class Sentence(NamedTuple):
+    heads: list[Outcome]
+    body: Any
+    term: Any
+    place: Place
+
+
+def split(term: Any, place: Place) -> Sentence:
+    heads, body = term.args if is_a(term, ":-", 2) or is_a(term, "<-", 2) else (term, None)
+    outcomes = []
+    for each in operands(heads, ";"):
+        weight, head = each.args if is_a(each, "::", 2) else (None, each)
+        head = head if is_a(head, "query", 1) else _named(head)
+        negated = is_a(head, "\\+", 1) or is_a(head, "not", 1)
+        outcomes.append(Outcome(weight, negated, head.args[0] if negated else head))
+    return Sentence(outcomes, body, term, place)
+
+
+def _named(term: Any) -> Any:
+    """With a name for each `_`, since the translation may repeat it."""
+    if type(term) is Compound:
+        return term._replace(args=tuple(map(_named, term.args)))
+    return Var(term.name.replace("#", "G")) if type(term) is Var else term
+
+
+def is_request(term: Any) -> bool:
+    return is_a(term, "query", 1) or is_a(term, "evidence", 1, 2)
+
+
+def side(head: Atom, negated: bool) -> Atom:
+    """A predicate with negated heads holds when it is caused and not prevented."""
+    return Atom(f"{head.name} {'prevented' if negated else 'caused'}", head.args)
+
+
+def translate(sentence: Sentence, defined: Collection[Predicate], contested: Collection[Predicate]) -> Iterator[Any]:
+    """`contested` are the predicates that have a negated head somewhere."""
+    (first, *others), body, term, place = sentence
+    plain = not others and first.weight is None
+    request = plain and not first.negated and is_request(first.term)
+    given = () if request else [variable for head in sentence.heads for variable in variables_of(head.term)]
+    goals = Goals(term, place, defined, given)
+    condition = TRUE if body is None else goals.formula(body)
+    if request:
+        goals.given.update(variables_of(first.term))
+        formula, value = goals.formula(first.term.args[0]), [*map(constant, first.term.args[1:]), "true"][0]
+        yield Query(formula, condition) if first.term.name == "query" else Observed(formula, value, condition)
+    else:
+        heads = [_head(outcome, contested, place) for outcome in sentence.heads]
+        # A variable that no goal binds would range over its sort. With a test of it, the caller must bind it.
+        if loose := [each for each in dict.fromkeys(given) if each not in goals.bound]:
+            condition = conjunction([*conjuncts(condition, ","), *(Op("==", (each, each)) for each in loose)])
+        if not plain:
+            yield _chance(sentence, heads, condition, goals.arithmetic())
+        else:
+            yield heads[0] if body is None and not given else Rule(heads[0], condition)
+    yield from goals.helpers
+
+
+def _head(outcome: Outcome, contested: Collection[Predicate], place: Place) -> Atom:
+    if is_request(outcome.term):
+        raise outcome.term.refusal("a probability or a negation on")
+    head = atom(outcome.term, place)
+    return side(head, outcome.negated) if head.predicate in contested else head
+
+
+def _chance(sentence: Sentence, atoms: list[Atom], condition: Formula, arithmetic: Arithmetic) -> Chance:
+    heads = []
+    for (weight, _, term), head in zip(sentence.heads, atoms, strict=True):
+        if weight is None:
+            raise InputError("each head of a disjunction needs a probability", term.place)
+        if is_a(weight, "t") or is_a(weight, "?", 0):
+            what = "a probability to learn, t(...)," if weight.name == "t" else "a decision, ?::,"
+            raise InputError(f"{what} is not supported", weight.place)
+        ends = [arithmetic.named(arithmetic.expression(end)) for end in _ends(weight)]
+        check_weights(ends[0], ends[-1], sentence.place)
+        heads.append(Head(head, ends[0], ends[-1]))
+    goals = [*conjuncts(condition, ","), *arithmetic.steps]
+    return Chance(_rounded_down(heads), conjunction(goals) if goals else TRUE)
+
+
+def _ends(weight: Any) -> tuple[Any, ...]:
+    if type(weight) is Compound and weight.name == LIST and len(weight.args) != 2:
+        raise InputError("an interval is written [low, high]", weight.place)
+    return weight.args if is_a(weight, LIST) else (weight,)
+
+
+def _rounded_down(heads: list[Head]) -> tuple[Head, ...]:
+    """Six times 0.16666666666666667 is meant to be 1."""
+    points = [head.lower for head in heads if is_number(head.lower) and head.lower == head.upper]
+    if len(points) == len(heads) > 1 and 1 < (whole := total(points)) <= 1 + ROUNDING:
+        scaled = [simplest(point / whole) for point in points]
+        return tuple(map(Head, [head.atom for head in heads], scaled, scaled))
+    return tuple(heads)
+
+
+def contest(predicate: Predicate) -> Rule:
+    head = Atom(predicate[0], tuple(Var(f"X{at + 1}") for at in range(predicate[1])))
+    return Rule(head, Op(",", (side(head, False), Op("not", (side(head, True),)))))
