@@ -24,17 +24,21 @@ Z3_LIMITS = {"timeout": 2**32 - 1, "rlimit": 0}  # none
 
 
 class Recent:
-    """A cache that forgets its least recently used entries once their sizes pass a total."""
+    """A cache that forgets the least recently used entries once their sizes pass a total. None is under `least`."""
 
-    def __init__(self, capacity: int) -> None:
-        self._room = capacity
+    def __init__(self, capacity: int, least: int = 1) -> None:
+        self._room, self._least = capacity, least
         self._entries: dict[Hashable, tuple[Any, int]] = {}
+
+    def peek(self, key: Hashable) -> Any:
+        """The value, or None."""
+        return self._entries.get(key, [None])[0]
 
     def get(self, key: Hashable, compute: Callable[[], Value], size: int = 1) -> Value:
         entry = self._entries.pop(key, None)
         if entry is None:
-            entry = compute(), size
-            self._room -= size
+            entry = compute(), max(size, self._least)
+            self._room -= entry[1]
             while self._room < 0 and self._entries:
                 self._room += self._entries.pop(next(iter(self._entries)))[1]
         self._entries[key] = entry
@@ -48,7 +52,9 @@ class Workspace:
 
     def __init__(self, deadline: Deadline | None = None, solver: str = "auto", method: str | None = None) -> None:
         self.deadline, self.solver, self.method = deadline or Deadline(), solver, method
-        self.theories, self.models = Recent(200_000), Recent(200_000)
+        self.theories, self.models = Recent(200_000, least=1000), Recent(200_000, least=1000)
+        self.diagrams = Recent(20_000_000)
+        self.compiler: str | None = None  # forces `elimination` or `diagram` for independence
         self.sat_solvers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         self.reducers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()  # by system
         self.watched: Progress | None = None  # of the Problem that is being answered

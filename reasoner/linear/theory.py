@@ -35,7 +35,7 @@ def pose(problem: Problem, workspace: Workspace) -> Question:
     assert not problem.mechanisms, "choices are not linear"
     last = max(map(abs, chain.from_iterable(map(literals_of, problem.constraints))), default=TRUE)
     key = problem.nodes[: last + 1], problem.constraints
-    theory = workspace.theories.get(key, lambda: Theory(*key, workspace), last + 50)
+    theory = workspace.theories.get(key, lambda: Theory(*key, workspace), last)
     asked, images = Circuit(problem.nodes), _Identity(last)
     literals = [problem.target, problem.condition, *problem.evidence]
     for at, atom in enumerate(node for node in range(last + 1, len(asked.nodes)) if asked.nodes[node] is None):
