@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from kb.analysis import prolog
@@ -32,6 +32,22 @@ class Kinds(dict[Predicate, str]):
         if type(node) is Atom:
             return self[node.predicate] == CRISP
         return all(self.crisp(each) if type(each) is Atom else not is_op(each, "at_least") for each in subtrees(node))
+
+    def extend(self, new: Outline, in_use: Callable[[Predicate], bool]) -> bool:
+        """Give kinds to the new subjects of a statement, unless it would change the kind of a predicate in use."""
+        chancy = new.defines and (type(new.clause.statement) is Chance or not self.chancy.isdisjoint(new.uses))
+        is_open = chancy or new.counts or any(used in self for used in new.uses)
+        kind = (DEFINED if is_open else CRISP) if new.defines else UNCERTAIN
+        # A rule leaves any open predicate as it is, unless it brings a choice to it.
+        harmless = (kind, UNCERTAIN, DEFINED) if new.defines else (kind,)
+        known = set(filter(in_use, new.subjects))
+        if not all(each in self.chancy if chancy else self[each] in harmless for each in known):
+            return False
+        if not prolog.RESERVED.isdisjoint([*new.subjects, *new.uses]):
+            return False
+        self.update((each, kind) for each in new.subjects if each not in known and kind != CRISP)
+        self.chancy.update(new.subjects if chancy else ())
+        return True
 
     def is_chancy(self, node: Any) -> bool:
         return type(node) is Atom and public(node.predicate) in self.chancy

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -28,8 +28,10 @@ from kb.language.syntax import (
     Group,
     Predicate,
     Rule,
+    Var,
     Weighted,
     atoms,
+    canonical,
     negated_wildcards,
     operands,
     variables,
@@ -59,12 +61,41 @@ class Program:
         self.rank: dict[Template, int] = {}  # the written order of constraints and of `chances`
         self.tested: set[Position] = set()  # arguments that only a caller can supply
         self.reads_sorts = False  # whether grounding from an atom may have to run through the constants of a sort
+        self.supplied: list[Template] = []  # those whose weights or masses come from guards
+        self._used: set[Predicate] = set()  # in bodies and guards
+        self._closures: set[Predicate] = set()
         self._derived: dict[Any, Any] = {}
         outlines = list(map(outline, clauses))
         self.unfitted = [clause for clause, each in zip(clauses, outlines, strict=True) if each.unfitted]
         self.kinds = infer_kinds(outlines, with_facts) if kinds is None else kinds
         self._add_library()
         self._compile(outlines, with_facts)
+
+    def extend(self, clause: Clause, observed: Container[Predicate]) -> bool:
+        """Add a clause in place, if that leaves the compiled form of all the others right. Otherwise change nothing.
+
+        `observed` names the predicates of facts and evidence. After an exception the program must be replaced.
+        """
+        new = outline(clause)
+        if new.unfitted or type(clause.statement) is Declaration or not self._leaves_rules_alone(new):
+            return False
+        if not self.kinds.extend(new, lambda predicate: predicate in self.predicates or predicate in observed):
+            return False
+        known = len(self.constraints)
+        self._derived.clear()
+        self._compile([new], ())
+        self.clauses.append(clause)
+        if "_written" in vars(self):
+            self._written.setdefault(canonical(clause.statement), []).append(clause)
+        if "uses" in vars(self) and all(self.kinds[each] == UNCERTAIN for each in new.subjects) and not new.defines:
+            _index_uses(self.constraints[known:], self.uses)
+        else:
+            vars(self).pop("uses", None)
+        return True
+
+    def saying(self, statement: Any) -> list[Clause]:
+        """The clauses that say this, whatever they call their variables."""
+        return list(self._written.get(canonical(statement), ()))
 
     def derived(self, analysis: Callable[[Program], Result]) -> Result:
         """The result of an analysis of this program, computed once."""
@@ -80,9 +111,7 @@ class Program:
     def uses(self) -> PatternIndex[Use]:
         """Where each atom stands: in constraints, and in the definitions that they use."""
         index: PatternIndex[Use] = PatternIndex()
-        for template in self.constraints:
-            for atom, member in open_atoms(template):
-                index.add(atom, (template, member))
+        _index_uses(self.constraints, index)
         by_head: dict[Predicate, list[Template]] = defaultdict(list)
         for template in self.defining:
             if type(template.statement) is Rule:
@@ -96,6 +125,27 @@ class Program:
                 for atom in atoms(template.statement.body, guards=False):
                     index.add(atom, (template, None))
         return index
+
+    @cached_property
+    def _written(self) -> dict[Any, list[Clause]]:
+        found: dict[Any, list[Clause]] = {}
+        for clause in self.clauses:
+            found.setdefault(canonical(clause.statement), []).append(clause)
+        return found
+
+    def _leaves_rules_alone(self, new: Outline) -> bool:
+        """Whether no recursion, stratum or mode of the other rules can change."""
+        heads = [head for head in new.subjects if new.defines and self.kinds[head] != UNCERTAIN]
+        if self._closures.isdisjoint(heads) and self._is_plain_definition(new):
+            return True
+        return not any(head in self._used or head in new.uses for head in heads)
+
+    def _is_plain_definition(self, outline: Outline) -> bool:
+        """Whether it is a ground rule that needs no guard."""
+        statement, kinds = outline.clause.statement, self.kinds
+        if not outline.defines or not outline.plain or not all(map(kinds.__contains__, outline.uses)):
+            return False
+        return statement.heads[0].guard is TRUE if type(statement) is Chance else kinds[outline.subjects[0]] == DEFINED
 
     def _add_library(self) -> None:
         self.assumed_factless |= self.kinds.library
@@ -136,6 +186,7 @@ class Program:
         if clause.asserted:
             _check_ground(clause)
         self.predicates.update(outline.subjects, outline.uses)
+        self._used.update(outline.uses)
         if outline.defines:
             listing = self.rules if type(statement) is Rule else self.chance_rules
             for predicate in dict.fromkeys(outline.subjects):
@@ -150,6 +201,7 @@ class Program:
         for clause, heads, _, plain, *_ in outlines:
             if not plain and type(clause.statement) is Rule and transitivity.is_transitivity(clause.statement):
                 closures.update({} if kinds[heads[0]] == UNCERTAIN else {heads[0]: None})
+        self._closures.update(closures)
         for predicate in closures:
             rules = self.rules[predicate]
             only_rules = predicate not in with_facts and predicate not in kinds.chancy
@@ -165,8 +217,7 @@ class Program:
                 statement = transitivity.heading_steps(statement, stepped)
             elif type(statement) is not Rule or each.subjects[0] in closures:
                 continue
-            unguarded = type(statement) is Rule or statement.heads[0].guard is TRUE
-            if each.plain and unguarded and kinds[each.subjects[0]] == DEFINED and kinds.keys() >= set(each.uses):
+            if self._is_plain_definition(each):
                 self._add_plain(clause, statement)
             else:
                 yield from split(clause, statement, kinds, self.datalog)
@@ -198,11 +249,16 @@ class Program:
             self.rank[template], chance = len(self.rank), template.statement
             if not template.members and not variables(*[head[1:] for head in chance.heads]):
                 self.odds[template] = Odds(chance.heads, chance.exhaustive, template.clause.place)
+            else:
+                self.supplied.append(alternative.template)
             for head in dict.fromkeys(head.atom for head in alternative.heads):
                 self.chances.add(head, template)
 
     def _constrain(self, template: Template) -> None:
         self.constraints.append(template)
+        bare = template.statement
+        if bare.keyword == "mass" if type(bare) is Group else Var in (type(bare.lower), type(bare.upper)):
+            self.supplied.append(template)
         self.rank[template] = len(self.rank)
         self.reads_sorts = self.reads_sorts or _reads_sorts(template)
 
@@ -213,6 +269,12 @@ def open_atoms(template: Template) -> Iterator[tuple[Atom, Template | None]]:
     own = statement.given if type(statement) is Group else statement.formula
     yield from ((atom, None) for atom in atoms(own, guards=False))
     yield from ((atom, member) for member in template.members for atom in atoms(member.statement.formula, guards=False))
+
+
+def _index_uses(constraints: Sequence[Template], index: PatternIndex[Use]) -> None:
+    for template in constraints:
+        for atom, member in open_atoms(template):
+            index.add(atom, (template, member))
 
 
 def _check_ground(asserted: Clause) -> None:

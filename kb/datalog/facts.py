@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 from kb.language.syntax import Atom, Clause, Predicate, Row
 
 Pattern = tuple[Any, ...]  # a row with None for each unknown argument
+Index = tuple[Callable[[Row], Any], dict[Any, Any]]
 
 STEP = "\0step "  # before a transitive predicate's name: what its other clauses, and its facts, give
 
@@ -17,21 +19,25 @@ def public(predicate: Predicate) -> Predicate:
 
 
 class Relation:
+    """An index holds a lone row as it is, and several as a dict. Its key for one column is the bare value."""
+
     def __init__(self) -> None:
         self.clauses: dict[Row, Clause] = {}
-        self._indexes: dict[tuple[int, ...], dict[Row, dict[Row, None]]] = {}
+        self._indexes: dict[tuple[int, ...], Index] = {}
 
     def add(self, row: Row, clause: Clause) -> None:
+        if self._indexes and row not in self.clauses:
+            for key, index in self._indexes.values():
+                _insert([row], key, index)
         self.clauses[row] = clause
-        for columns, index in self._indexes.items():
-            index.setdefault(tuple([row[column] for column in columns]), {})[row] = None
 
     def remove(self, row: Row) -> None:
         del self.clauses[row]
-        for columns, index in self._indexes.items():
-            del index[key := tuple([row[column] for column in columns])][row]
-            if not index[key]:
-                del index[key]
+        for key, index in self._indexes.values():
+            if type(rows := index[key(row)]) is dict and len(rows) > 1:
+                del rows[row]
+            else:
+                del index[key(row)]
 
     def matching(self, pattern: Pattern) -> Collection[Row]:
         if None not in pattern:
@@ -40,11 +46,20 @@ class Relation:
         if not columns:
             return self.clauses
         if columns not in self._indexes:
-            index: dict[Row, dict[Row, None]] = {}
-            for row in self.clauses:
-                index.setdefault(tuple([row[column] for column in columns]), {})[row] = None
-            self._indexes[columns] = index
-        return self._indexes[columns].get(tuple([pattern[column] for column in columns]), ())
+            _insert(self.clauses, *(fresh := (itemgetter(*columns), dict[Any, Any]())))
+            self._indexes[columns] = fresh
+        key, index = self._indexes[columns]
+        rows = index.get(key(pattern))
+        return (rows,) if type(rows) is tuple else rows or ()
+
+
+def _insert(rows: Iterable[Row], key: Callable[[Row], Any], index: dict[Any, Any]) -> None:
+    for row in rows:
+        if (held := index.setdefault(value := key(row), row)) is not row:
+            if type(held) is dict:
+                held[row] = None
+            else:
+                index[value] = {held: None, row: None}
 
 
 class Facts:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from kb.analysis.kinds import UNCERTAIN, Kinds
@@ -14,6 +15,7 @@ from kb.language.syntax import (
     Predicate,
     Row,
     Var,
+    atoms,
     is_op,
     negation,
     operands,
@@ -38,12 +40,14 @@ class Observations:
         self.denied: dict[Predicate, dict[Row, None]] = {}  # those that are a negated atom
         self.opposed: dict[Atom, None] = {}  # the atoms that are both affirmed and denied
         self.indirect: Holders = {}  # the conjuncts that rest on rules, facts or sorts too
+        self.predicates: Counter[Predicate] = Counter()
         for clause in list(self.clauses.values()):
             self.add(clause)
 
     def add(self, clause: Clause) -> None:
         formula = clause.statement.formula
         self.clauses[formula] = clause
+        self.predicates.update([atom.predicate for atom in atoms(formula)])
         for conjunct in dict.fromkeys(operands(formula, ",")):
             own = self._direct_atoms(conjunct)
             for index in self._indexes(conjunct, own):
@@ -52,6 +56,10 @@ class Observations:
 
     def remove(self, formula: Formula) -> None:
         del self.clauses[formula]
+        for predicate in [atom.predicate for atom in atoms(formula)]:
+            self.predicates[predicate] -= 1
+            if not self.predicates[predicate]:
+                del self.predicates[predicate]
         for conjunct in dict.fromkeys(operands(formula, ",")):
             own = self._direct_atoms(conjunct)
             for index in self._indexes(conjunct, own):

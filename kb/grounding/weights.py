@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from kb.analysis.patterns import PatternIndex
@@ -21,7 +22,6 @@ from kb.language.syntax import (
     Evidence,
     Group,
     Var,
-    Weighted,
     atoms,
     operands,
     variables,
@@ -38,7 +38,10 @@ def check_guarded_weights(state: Snapshot, changed: Sequence[Clause] | None) -> 
     if changed is None or len(facts) > FEW_FACTS:
         suspects: list[tuple[Template, Binding]] = [(probe, {}) for probe in program.derived(_probes)]
     else:
-        suspects = list(_reached(program, facts)) if facts else []
+        clauses = set(map(id, changed))
+        newest = takewhile(lambda template: id(template.clause) in clauses, reversed(program.supplied))
+        suspects = [(probe, {}) for template in newest if (probe := _probe(template, program))]
+        suspects += _reached(program, facts) if facts and program.supplied else ()
     for probe, binding in suspects:
         statement = probe.statement
         for row in dict.fromkeys(grounder.instances.rows(probe, binding)):
@@ -62,20 +65,18 @@ def _evidence(state: Snapshot, changed: Sequence[Clause] | None) -> Iterator[tup
 
 
 def _probes(program: Program) -> list[Template]:
-    return [probe for template in program.constraints + program.defining if (probe := _probe(template, program))]
+    return [probe for template in program.supplied if (probe := _probe(template, program))]
 
 
 def _probe(template: Template, program: Program) -> Template | None:
-    """A template with only the variables that bear on the weights, if these can be wrong and are known by now."""
+    """A template with only the variables that bear on the weights, if facts alone give these."""
     statement = template.statement
     if type(statement) is Group:
-        return template if statement.keyword == "mass" else None
+        return template
     if type(statement) is Chance:
         bearing = variables(*[head[1:] for head in statement.heads])
     else:
-        bearing = variables(statement.lower, statement.upper) if type(statement) is Weighted else []
-    if not bearing and not template.members:
-        return None
+        bearing = variables(statement.lower, statement.upper)
     own, selectors = tuple([variable for variable in template.variables if variable in bearing]), []
     for _, guard in template.selectors:
         body = guard.body if guard and own else ()
@@ -97,7 +98,7 @@ def _reached(program: Program, facts: list[Atom]) -> Iterator[tuple[Template, Bi
         for head, binding in rules.matching(pattern):
             yield Atom(head.name, tuple([binding.get(arg) if type(arg) is Var else arg for arg in head.args]))
 
-    for pattern in reachable(facts, derived) if program.derived(_probes) else ():
+    for pattern in reachable(facts, derived):
         for (probe, shared), binding in probes.matching(pattern):
             yield probe, {variable: value for variable, value in binding.items() if variable in shared}
 

@@ -270,6 +270,12 @@ def substitute(node: Node, binding: Binding) -> Node:
     return tree
 
 
+def canonical(statement: Node) -> Node:
+    """The same for statements that differ only in the names of their variables."""
+    found = {node: None for node in subtrees(statement) if type(node) is Var}
+    return substitute(statement, {old: Var(str(at)) for at, old in enumerate(found)}) if found else statement
+
+
 def with_locals(statement: Node) -> Node:
     """Mark each variable that stands only in `at_least` comprehensions whose guards have it."""
     nodes = subtrees(statement)
