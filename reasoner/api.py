@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from kb.analysis.kinds import DEFINED
 from kb.errors import TYPED, InputError, Source, nearest, printable
 from kb.formats.loader import including
+from kb.ground.circuit import Circuit
 from kb.language.parser import check_weights, parse, parse_typed
 from kb.language.printer import show
 from kb.language.syntax import (
@@ -23,12 +26,14 @@ from kb.language.syntax import (
     Observation,
     Query,
     Update,
+    free_variables,
     negation,
     observed_formula,
-    variables,
 )
-from kb.store.base import KnowledgeBase, canonical
+from kb.store.base import KnowledgeBase
+from kb.store.forms import canonical
 from kb.store.journal import Journal, OnQuery
+from kb.widening import Widening
 from reasoner.inquiry import Inquiry
 from reasoner.inquiry.slips import Slips
 from reasoner.modes import MODES
@@ -60,23 +65,24 @@ class Reasoner:
     Instances share no state; use each from one thread at a time.
     """
 
-    def __init__(self, *, timeout: float = 60, solver: str = "auto") -> None:
+    def __init__(self, *, timeout: float = 60, solver: str = "auto", widen: object = 0) -> None:
         check_choice("solver", solver, SOLVERS)
         self.workspace = Workspace(solver=solver)
-        self.base = KnowledgeBase(self.workspace.deadline, 0)
+        self.base = KnowledgeBase(self.workspace.deadline, 0, partial(_satisfiable, self.workspace))
+        self.widen = widen
         self.timeout = timeout
         self.journal, self.inquiry = Journal(self.base), Inquiry(self.base, self.workspace)
         self.slips = Slips(self.base, _warn)
 
     @classmethod
-    def from_files(cls, *paths: File, timeout: float = 60, solver: str = "auto") -> Reasoner:
-        reasoner = cls(timeout=timeout, solver=solver)
+    def from_files(cls, *paths: File, **options: Any) -> Reasoner:
+        reasoner = cls(**options)
         reasoner.load(*paths)
         return reasoner
 
     @classmethod
-    def from_text(cls, text: str, *, timeout: float = 60, solver: str = "auto") -> Reasoner:
-        reasoner = cls(timeout=timeout, solver=solver)
+    def from_text(cls, text: str, **options: Any) -> Reasoner:
+        reasoner = cls(**options)
         reasoner.execute(list(parse(Source("<text>", text))))
         return reasoner
 
@@ -89,6 +95,16 @@ class Reasoner:
         if not seconds > 0:
             raise InputError("the timeout must be a positive number of seconds")
         self.base.timeout = seconds
+
+    @property
+    def widen(self) -> object:
+        """How far every weight is widened: by a number, or by a share such as "10%"."""
+        widening = self.base.widening
+        return str(widening) if widening.relative else widening.amount
+
+    @widen.setter
+    def widen(self, amount: object) -> None:
+        self.base.widening = Widening.read(amount or 0)
 
     def load(
         self,
@@ -169,13 +185,38 @@ class Reasoner:
         self.journal.note_saved(path)
         return backup
 
-    def ask(self, query: Asked, mode: str = "bounds") -> Answer:
-        """The answer to a query without variables."""
-        return self.ask_all(self._single(query)[0], mode)[0]
+    def ask(self, query: Asked, mode: str = "bounds", *, evidence: Iterable[str] = (), widen: object = None) -> Answer:
+        """The answer to a query without variables. `evidence` and `widen` hold for this call alone."""
+        with self.supposing(evidence, widen):
+            return next(self.answers(self._single(query)[0], [mode]))[0]
 
-    def ask_all(self, query: Asked, mode: str = "bounds") -> Answers:
+    def ask_all(
+        self, query: Asked, mode: str = "bounds", *, evidence: Iterable[str] = (), widen: object = None
+    ) -> Answers:
         """An answer for each instance of a query."""
-        return Answers(answer for (answer,) in self.answers(query, [mode]))
+        with self.supposing(evidence, widen):
+            return Answers(answer for (answer,) in self.answers(query, [mode]))
+
+    @contextmanager
+    def supposing(self, evidence: Iterable[str] = (), widen: object = None) -> Iterator[None]:
+        """Hold facts, evidence and uncertain observations for the length of a block, which must change nothing."""
+        texts = [evidence] if isinstance(evidence, str) else list(evidence)
+        if isinstance(evidence, Mapping) or not all(isinstance(text, str) for text in texts):
+            raise InputError("evidence is a list of texts", hint='for example ["fever", "not rash"]')
+        clauses = [each._replace(statement=each[0].statement) for text in texts for each in _updates("assert", text)]
+        for statement, place, _ in clauses:
+            if type(statement) not in (Atom, Evidence, Observation):
+                raise InputError(
+                    "expected a ground fact, formula or observation", place, "use tell for other statements"
+                )
+        widening = self.base.widening
+        try:
+            self.base.widening = widening if widen is None else Widening.read(widen)
+            with self.base.supposing(clauses) as added:
+                self.slips.of_supposition(added)
+                yield
+        finally:
+            self.base.widening = widening
 
     def answers(self, query: Asked, modes: Collection[str]) -> Iterator[list[Answer]]:
         """For each instance, as soon as it is known, its answer in each of these modes."""
@@ -191,16 +232,18 @@ class Reasoner:
 
     def blur(self, query: Asked) -> Blur | None:
         """For an answer of 0 to 1, the evidence without which it would say something."""
-        from reasoner.explain.evidence import blur
+        from reasoner.explain.blurring import blur
 
         return blur(self.inquiry, self._single(query)[1])
 
-    def suggest(self, query: Asked, mode: str = "bounds") -> Suggestions:
-        """The unobserved atoms whose observation would most move or narrow the answer."""
-        from reasoner.explain.evidence import suggest
+    def suggest(self, query: Asked, mode: str = "bounds", among: Asked | None = None) -> Suggestions:
+        """The unobserved atoms whose observation would most move or narrow the answer; or `among` a pattern's."""
+        from reasoner.explain.suggesting import suggest
 
         check_choice("mode", mode, MODES)
-        return suggest(self.inquiry, self._single(query)[1], mode)
+        if pattern := None if among is None else as_query(among):
+            self.base.check_names(pattern)
+        return suggest(self.inquiry, self._single(query)[1], mode, pattern)
 
     def compare(self, query: Asked | list[Answer]) -> Comparison:
         """A query in every mode, with its prior. Answers already found can be passed in its place."""
@@ -230,7 +273,7 @@ class Reasoner:
         clause = as_query(query)
         self.base.check_names(clause)
         formula = clause.statement.formula
-        if loose := variables(clause.statement):
+        if loose := free_variables(clause.statement):
             place = clause.place and clause.place.find(show(loose[0]))
             hint = "name an individual; in Python, ask_all answers for every instance"
             raise InputError(f"this needs a query without variables, but has {show(loose[0])}", place, hint)
@@ -265,6 +308,12 @@ def check_choice(what: str, name: str, choices: Collection[str]) -> None:
         raise InputError(
             f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}"
         )
+
+
+def _satisfiable(workspace: Workspace, circuit: Circuit, literals: Sequence[int]) -> bool:
+    from reasoner.boolean.sat import sat_for
+
+    return sat_for(circuit, workspace).solve(literals) is not None
 
 
 def _warn(text: str) -> None:

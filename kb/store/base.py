@@ -5,39 +5,37 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
 from kb.analysis.kinds import DEFINED, UNCERTAIN
 from kb.analysis.program import Program
+from kb.analysis.sorts import Sorts
 from kb.collector import paused_collector
 from kb.datalog.facts import Facts, Relation
 from kb.deadline import Deadline, OutOfTime
 from kb.errors import InputError
+from kb.grounding.evidence import Satisfiable
 from kb.grounding.observations import Observations
 from kb.grounding.snapshot import Snapshot
 from kb.grounding.weights import check_guarded_weights
 from kb.language.printer import show, show_predicate
 from kb.language.syntax import (
-    TRUE,
     Atom,
     Chance,
     Clause,
     Evidence,
     Formula,
     Observation,
-    Op,
     Predicate,
-    Var,
     Weighted,
     atoms,
     observed_formula,
     operands,
-    substitute,
-    variables,
 )
+from kb.store.forms import canonical, tie, unweighted
 from kb.store.spelling import likely_meant
+from kb.widening import AS_WRITTEN, Widening
 
 
 class Change(NamedTuple):
@@ -49,8 +47,8 @@ class Change(NamedTuple):
 
 
 class KnowledgeBase:
-    def __init__(self, deadline: Deadline, timeout: float) -> None:
-        self.deadline, self.timeout = deadline, timeout
+    def __init__(self, deadline: Deadline, timeout: float, satisfiable: Satisfiable | None = None) -> None:
+        self.deadline, self.timeout, self._satisfiable, self._widening = deadline, timeout, satisfiable, AS_WRITTEN
         self.facts, self.observations = Facts(), Observations()
         self.weighed: dict[Formula, Clause] = {}  # the uncertain observations, by their ties in `observations`
         self.program = Program([], ())
@@ -68,13 +66,59 @@ class KnowledgeBase:
     def snapshot(self) -> Iterator[Snapshot]:
         """The present state, for grounding. Work that was cut short leaves nothing behind."""
         if self._snapshot is None:
-            self._snapshot = Snapshot(self.program, self.facts, self.observations, self.deadline)
+            self._snapshot = self._new_snapshot()
         try:
             with paused_collector():
                 yield self._snapshot
         except BaseException:
             self._snapshot = None
             raise
+
+    def _new_snapshot(self, sorts: Sorts | None = None) -> Snapshot:
+        state = self.program, self.facts, self.observations, self.deadline, sorts
+        return Snapshot(*state, widening=self._widening, satisfiable=self._satisfiable)
+
+    @property
+    def widening(self) -> Widening:
+        return self._widening
+
+    @widening.setter
+    def widening(self, widening: Widening) -> None:
+        if widening != self._widening:
+            self._widening, self._snapshot = widening, None
+
+    @contextmanager
+    def supposing(self, clauses: Sequence[Clause]) -> Iterator[list[Clause]]:
+        """Assert facts and evidence for the length of a block, which gets those that were new.
+
+        Unless there is a crisp fact among them, all that was worked out before is kept.
+        """
+        if not clauses:
+            yield []
+            return
+        with self.snapshot() as before:
+            changes, crisp = [], False
+        try:
+            for statement, place, _ in clauses:
+                if type(statement) is Atom and self.program.kinds[statement.predicate] == UNCERTAIN:
+                    statement = Evidence(statement)
+                change = self.asserting(Clause(statement, place))
+                if any(type(each.statement) is Atom for each in (*change.added, *change.removed)):
+                    crisp = True
+                    self.apply(change)
+                else:
+                    self.restore(change)
+                changes.append(change)
+            if not crisp:
+                self._snapshot = self._new_snapshot(Sorts(self.program, self.facts, self.observations, before.datalog))
+                self._snapshot.datalog = before.datalog
+            during = self._snapshot
+            yield [clause for change in changes for clause in change.added]
+            intact = not crisp and self._snapshot is during  # no work was cut short
+        finally:
+            for change in reversed(changes):
+                self.restore(change.inverse())
+        self._snapshot = before if intact else None
 
     def adding(self, clauses: Iterable[Clause]) -> Change:
         """The change that states these clauses. Facts and evidence count once."""
@@ -105,7 +149,7 @@ class KnowledgeBase:
         )
 
     def _weighing(self, formula: Formula) -> list[Clause]:
-        if variables(formula):
+        if canonical(formula) != formula:
             return [each for each in self.weighed.values() if canonical(each.statement.formula) == canonical(formula)]
         return [found] if (found := self.weighed.get(tie(formula))) else []
 
@@ -154,7 +198,7 @@ class KnowledgeBase:
         """Go to a state that is known to be valid. True if that took compiling."""
         self._snapshot, clauses = None, self._store(change)
         if clauses is not None:
-            self._install(Program(clauses, self.facts.relations))
+            self._install(Program(clauses, self.facts.relations.keys() | self.ever_stated))
         return clauses is not None
 
     def _install(self, program: Program) -> None:
@@ -242,7 +286,9 @@ class KnowledgeBase:
         """Refuse a query about a predicate that occurs nowhere else."""
         for atom in atoms(query.statement):
             predicate = atom.predicate
-            if predicate in self.program.kinds or predicate in self.facts.relations:
+            if any(
+                predicate in known for known in (self.program.kinds, self.facts.relations, self.program.kinds.library)
+            ):
                 continue
             if predicate not in self.program.predicates and predicate not in self.predicates():
                 meant = likely_meant(predicate, self.predicates())
@@ -251,27 +297,6 @@ class KnowledgeBase:
                 raise InputError(f"{show_predicate(predicate)} occurs nowhere in the knowledge base", place, hint)
 
 
-def tie(formula: Formula) -> Op:
-    """What grounding sees of an uncertain observation: evidence that links the same atoms, but says nothing.
-
-    It is a conjunction of one part, which no text is read as, so it is told apart from all that is asserted.
-    """
-    return Op(",", (Op(";", (formula, TRUE)),))
-
-
-def canonical(statement: Any) -> Any:
-    """The same for statements that differ only in the names of their variables."""
-    found = variables(statement)
-    return substitute(statement, {old: Var(str(at)) for at, old in enumerate(found)}) if found else statement
-
-
 def _observed_constants(clauses: Iterable[Clause]) -> Iterator[Any]:
     observed = tuple(clause.statement for clause in clauses if type(clause.statement) in (Atom, Evidence, Observation))
     return (arg for atom in atoms(observed) for arg in atom.args)
-
-
-def unweighted(statement: Any) -> Any:
-    """The same for statements that differ only in their weights and the names of their variables."""
-    if type(statement) is Chance:
-        statement = replace(statement, heads=tuple(head._replace(lower=0, upper=0) for head in statement.heads))
-    return canonical(replace(statement, lower=0, upper=0, usually=False) if type(statement) is Weighted else statement)

@@ -14,7 +14,6 @@ from kb.analysis.patterns import PatternIndex
 from kb.analysis.program import Program
 from kb.analysis.sorts import signature
 from kb.analysis.templates import Position, positions
-from kb.datalog.bodies import wildcards
 from kb.graphs import reachable
 from kb.grounding.observations import Observations
 from kb.language.syntax import (
@@ -28,8 +27,8 @@ from kb.language.syntax import (
     Rule,
     Var,
     atoms,
-    is_op,
     match,
+    negated_wildcards,
     substitute,
     subtrees,
     variables,
@@ -47,7 +46,11 @@ def touched(
     for conjunct in observations.indirect:
         for atom in atoms(conjunct):
             indirect.add(atom, conjunct)
-    sorts_are_read = sorts_are_read or program.reads_sorts or bool(variables(*observations.indirect))
+    sorts_are_read = (
+        sorts_are_read
+        or program.reads_sorts
+        or bool(collective(tuple(observations.indirect)) or variables(*observations.indirect))
+    )
     computed = program.derived(_computed) if sorts_are_read else {}
 
     def onward(pattern: Atom) -> Iterator[Atom]:
@@ -68,13 +71,11 @@ def touched(
 
 def collective(statement: Any) -> set[Var]:
     """The variables that stand for all their values at once: in a comprehension, or as `_` under `not`."""
-    found, wild = set[Var](), wildcards(statement)
-    for node in subtrees(statement) if variables(statement) else ():
-        if isinstance(node, Member | Head):
-            found.update(variables(node.guard))
-        elif is_op(node, "not"):
-            found.update(wild.intersection(variables(node)))
-    return found
+    nodes = subtrees(statement)
+    if Var not in map(type, nodes):
+        return set()
+    guards = tuple(node.guard for node in nodes if isinstance(node, Member | Head))
+    return negated_wildcards(statement).union(node for node in subtrees(guards) if type(node) is Var)
 
 
 def covers(pattern: Atom, atom: Atom) -> bool:

@@ -10,12 +10,15 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from kb.analysis import prolog
 from kb.collector import paused_collector
 from kb.errors import InputError
 from kb.formats.loader import follow_includes, including
 from kb.language.syntax import Atom, Clause, Declaration, Include, Predicate, Query, Update, atoms
 from kb.stages import stage
-from kb.store.base import Change, KnowledgeBase, canonical
+from kb.store.base import Change, KnowledgeBase
+from kb.store.forms import canonical
+from kb.store.migration import migrated
 
 OnQuery = Callable[[Clause], None]
 MOST_UNDOS = 1000
@@ -30,6 +33,8 @@ class Step:
     first: Sequence[Clause]
     files: set[str]  # all that had been read before this step
     named: set[Predicate] = field(default_factory=set)
+    stated: set[Predicate] = field(default_factory=set)
+    remarks: list[tuple[Clause, str]] = field(default_factory=list)  # warnings about the files
     changes: list[Change] = field(default_factory=list)
     queries: list[Clause] = field(default_factory=list)
 
@@ -70,14 +75,17 @@ class Journal:
         base = self.base
         with self._step(script, first) as step:
             with stage("reading"), paused_collector():
-                clauses = follow_includes(script, self.files, base.deadline)
+                clauses = migrated(follow_includes(script, self.files, base.deadline), step.remarks)
                 commands = [*first, *(clause for clause in clauses if type(clause.statement) in (Query, Update))]
+                updated = [each.statement.statement for each in commands if type(each.statement) is Update]
+                step.stated = {each.predicate for each in updated if type(each) is Atom} - base.ever_stated
+                base.ever_stated |= step.stated
                 self._make(step, base.adding(each for each in clauses if type(each.statement) not in (Query, Update)))
-            updated = [each.statement.statement for each in commands if type(each.statement) is Update]
             step.named = _named_by(updated) - base.named
             base.named |= step.named
-            base.ever_stated.update(each.predicate for each in updated if type(each) is Atom)
             step.queries = [command for command in commands if type(command.statement) is Query]
+            if any(each in base.facts.relations or each in base.ever_stated for each in prolog.COMMANDS):
+                _refuse_unread([*first, *clauses], base)
             for query in step.queries:
                 base.check_names(query)
             typed = set(map(id, script)) if replay else ()
@@ -97,6 +105,9 @@ class Journal:
             if not save or earlier.number > save.after:
                 fresh.run(earlier.script, earlier.first, replay=True)
         with self._step((), ()) as step:
+            step.stated = fresh.base.ever_stated - self.base.ever_stated
+            step.remarks = [remark for each in fresh.steps for remark in each.remarks]
+            self.base.ever_stated |= step.stated
             self._make(step, Change(list(fresh.base), list(self.base)))
             self.files, step.named = fresh.files, fresh.base.named - self.base.named
             self.base.named |= step.named
@@ -120,6 +131,7 @@ class Journal:
             if step.number < save.after:
                 save.files, save.undone = step.files, save.undone + inverses
         self.base.named -= step.named
+        self.base.ever_stated -= step.stated
         return step
 
     @contextmanager
@@ -191,6 +203,15 @@ class Journal:
         if change.added or change.removed:
             self.base.apply(change)
             step.changes.append(change)
+
+
+def _refuse_unread(clauses: Sequence[Clause], base: KnowledgeBase) -> None:
+    """Facts that ProbLog would take as commands."""
+    added = [each._replace(statement=each.statement.statement) if type(each[0]) is Update else each for each in clauses]
+    read = base.program.predicates | _named_by([each[0] for each in added if type(each[0]) is not Atom])
+    for original, clause in zip(clauses, added, strict=True):
+        if type(clause.statement) is Atom and clause.place and getattr(original[0], "keyword", "") != "retract":
+            prolog.check_read(clause, read)
 
 
 def _named_by(statements: Sequence[Any]) -> set[Predicate]:

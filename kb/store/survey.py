@@ -8,7 +8,7 @@ from kb.analysis.sorts import Strangers
 from kb.analysis.templates import Template
 from kb.grounding.relevance import Grounded, Grounder, Part
 from kb.grounding.snapshot import Snapshot
-from kb.language.syntax import TRUE, Clause
+from kb.language.syntax import TRUE, Clause, atoms, free_variables
 from kb.store.base import KnowledgeBase
 
 NEWCOMER = "something"
@@ -28,6 +28,19 @@ def every_part(base: KnowledgeBase, queries: Sequence[Clause]) -> Iterator[tuple
                 with base.snapshot() as state:
                     grounded = state.grounder(strangers).ground(TRUE, [part])
                 yield grounded, strangers != real
+    yield from ((grounded, False) for grounded in _choices(base))
+
+
+def _choices(base: KnowledgeBase) -> Iterator[Grounded]:
+    """The parts that have evidence on what rests on a choice."""
+    seen: set[Part] = set()
+    for atom in filter(base.program.kinds.is_chancy, atoms(tuple(base.observations.indirect))):
+        with base.snapshot() as state:
+            grounder = state.grounder()
+            parts = [] if free_variables(atom) else [part for part in grounder.parts(atom) if part not in seen]
+            found = [grounder.ground(TRUE, [part]) for part in parts]
+        seen.update(parts)
+        yield from found
 
 
 def _newcomers(state: Snapshot, real: Strangers) -> Strangers:
@@ -45,9 +58,7 @@ def _new_parts(
     for row in grounder.instances.rows(template, {}):
         if (kind := state.symmetry.likeness(row, named) if row else ()) not in kinds:
             kinds.add(kind)
-            statement = grounder.instances.statement(template, row)
-            # A statement with no uncertain atom is linked to nothing, but can still fail.
-            for part in grounder.parts(statement) or [Part(instances={(template, row): statement})]:
+            for part in grounder.parts_of(template, row):
                 if part not in seen:
                     seen.add(part)
                     yield part

@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("reasoner").setLevel(logging.DEBUG)
     try:
-        reasoner = Reasoner(timeout=options.timeout, solver=options.solver)
+        reasoner = Reasoner(timeout=options.timeout, solver=options.solver, widen=options.widen)
         reasoner.slips.warn = _warn
         status = {"run": _run, "check": _check, "": _shell}[command](reasoner, options)
         sys.stdout.flush()
@@ -80,6 +80,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--mode", choices=[*MODES, "all"], default="bounds", help="how much to presume (default: bounds)")
     if command:
         add("--json", action="store_true", help="print one JSON object a line")
+    add("--widen", metavar="AMOUNT", default=0, help="widen every weight, by 0.01 or by 10%%")
     add("--timeout", metavar="SECONDS", type=float, default=60, help="for each answer (default: 60)")
     add("--solver", choices=SOLVERS, default="auto", help="z3 solves every linear program with z3")
     add("--verbose", action="store_true", help="show each stage of the work, with its size and time")

@@ -1,6 +1,6 @@
 """The fewest statements that give an answer, with kinds, sorts and the evidence held fixed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
@@ -25,6 +25,7 @@ from reasoner.outcome import APPROXIMATE, EXACT, INCONSISTENT, PARTIAL, Outcome
 
 Sides = Sequence[str]
 BOTH = ("lower", "upper")
+MOST_CHOICES = 60  # up to which each chance rule is tried for whether it is needed
 
 
 class Reasons:
@@ -59,6 +60,9 @@ class Reasons:
         """With the facts and rules that guards and definitions need."""
         if not (supporting := self._supporting()):
             return self.weighed
+        if sum(map(len, self._grounded.choices)) > MOST_CHOICES:  # nearly all are needed, and each trial is long
+            self.minimal = False
+            return [*self.weighed, *supporting]
         return self._shrunk([*self.weighed, *supporting], self._gives_alone, monotone=False)
 
     def indexes(self, clauses: Sequence[Clause]) -> list[int]:
@@ -95,10 +99,9 @@ class Reasons:
 
     def _supporting(self) -> list[Clause]:
         grounded = self._grounded
-        return _supporting(
-            self._inquiry.base,
-            (grounded.query, *grounded.evidence, *self._observations, *(each[0] for each in self.weighed)),
-        )
+        chance = {id(rule.clause): rule.clause for rules in grounded.choices for rule in rules}
+        users = (grounded.query, *grounded.evidence, *self._observations, *(each[0] for each in self.weighed))
+        return [*chance.values(), *_supporting(self._inquiry.base, users, chance)]
 
     def _gives_alone(self, clauses: list[Clause]) -> bool:
         """Ground the query afresh in a knowledge base of just these clauses."""
@@ -109,7 +112,11 @@ class Reasons:
             try:
                 parts = grounder.parts(tuple(grounded.names.values())) if grounded.names else grounder.loose_parts()
                 ground = partial(grounder.ground, beside=parts)
-                alone = ground_with(ground, query, self._observations) if self._observations else ground(query)
+                alone = (
+                    ground_with(ground, query, self._observations, whole.widening)
+                    if self._observations
+                    else ground(query)
+                )
             except InputError:  # without a fact, a negated guard can let through a weight that is out of range
                 return False
         return _agree(self._solve(alone), self._outcome, BOTH)
@@ -130,16 +137,20 @@ def crisp_reasons(base: KnowledgeBase, query: Clause, holds: bool) -> tuple[list
         return clauses, False
 
 
-def _supporting(base: KnowledgeBase, users: Any) -> list[Clause]:
-    """The rules and facts of the crisp and defined predicates that these rest on."""
+def _supporting(base: KnowledgeBase, users: Any, chance: Container[int] = ()) -> list[Clause]:
+    """The rules and facts that these rest on, also through the chance rules whose identities are in `chance`."""
+    program, relations = base.program, base.facts.relations
 
     def closed(node: Any) -> list[Predicate]:
-        return [atom.predicate for atom in atoms(node) if base.program.kinds[atom.predicate] != UNCERTAIN]
+        return [atom.predicate for atom in atoms(node) if program.kinds[atom.predicate] != UNCERTAIN]
 
-    rules, relations = base.program.rules, base.facts.relations
-    used = reachable(closed(users), lambda head: closed(tuple(rule.statement.body for rule in rules.get(head, ()))))
+    def below(head: Predicate) -> list[Predicate]:
+        chosen = [clause for clause in program.chance_rules.get(head, ()) if id(clause) in chance]
+        return closed(tuple(clause.statement for clause in (*program.rules.get(head, ()), *chosen)))
+
+    used = reachable(closed(users), below)
     facts = [relations[each].clauses.values() for each in used if each in relations]
-    return [clause for group in (*(rules.get(each, []) for each in used), *facts) for clause in group]
+    return [clause for group in (*(program.rules.get(each, []) for each in used), *facts) for clause in group]
 
 
 def _alone(whole: Snapshot, clauses: list[Clause]) -> Snapshot:
@@ -148,9 +159,8 @@ def _alone(whole: Snapshot, clauses: list[Clause]) -> Snapshot:
         if type(clause.statement) is Atom:
             facts.add(clause)
     rest = [clause for clause in clauses if type(clause.statement) is not Atom]
-    return Snapshot(
-        Program(rest, facts.relations, whole.program.kinds), facts, Observations(), whole.deadline, whole.sorts
-    )
+    program = Program(rest, facts.relations, whole.program.kinds)
+    return Snapshot(program, facts, Observations(), whole.deadline, whole.sorts, widening=whole.widening)
 
 
 def _agree(found: Outcome, wanted: Outcome, sides: Sides) -> bool:

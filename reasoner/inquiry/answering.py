@@ -12,7 +12,6 @@ from kb.ground.problem import Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show
 from kb.language.syntax import TRUE, Clause, Formula, Op, Row, Var, is_op, substitute
-from kb.stages import stage
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry.blame import blamed, message
 from reasoner.inquiry.jeffrey import Mixture, ground_with, sightings_of
@@ -124,13 +123,13 @@ class Inquiry:
         return as_answer(show(formula), mode, outcome, message(outcome, grounded, mode), line)
 
     def ground(self, formula: Formula) -> Grounded:
-        with stage("grounding"), self.base.snapshot() as state:
+        with self.base.snapshot() as state:
             grounded = state.ground(formula)
             if not self.base.weighed or is_op(formula, "entails"):
                 return grounded
             relevant = (self.base.weighed.get(Op(",", (conjunct,))) for conjunct in grounded.evidence)
             observations = [clause.statement for clause in relevant if clause]
-            return ground_with(state.ground, formula, observations) if observations else grounded
+            return ground_with(state.ground, formula, observations, state.widening) if observations else grounded
 
     def outcome(self, grounded: Grounded, mode: str, problem: Problem | None = None) -> Outcome:
         """With the uncertain observations. `problem` is a variant of the grounded one."""
@@ -155,7 +154,7 @@ class Inquiry:
 
 
 def as_answer(query: str, mode: str, outcome: Outcome, said: str = "", line: int | None = None) -> Answer:
-    conflict = outcome.conflict or ZERO if MODES[mode].combines and outcome.status == EXACT else None
+    conflict = outcome.conflict or ZERO if MODES[mode].combines and outcome.status in (EXACT, APPROXIMATE) else None
     numbers = outcome.lower, outcome.upper, conflict
     attained = outcome.attained if outcome.status == PARTIAL else None
     estimated = MODES[mode].estimates and outcome.status == APPROXIMATE

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kb.deadline import OutOfRoom, OutOfTime
-from kb.ground.circuit import TRUE
+from kb.ground.circuit import TRUE, Circuit
 from kb.ground.problem import Conditional, Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show, show_item, show_weight
-from kb.store.base import unweighted
+from kb.store.forms import unweighted
 from reasoner.minimal import shrink
 from reasoner.modes import MODES
 from reasoner.outcome import IMPOSSIBLE, INCONSISTENT, Outcome
@@ -46,6 +46,14 @@ def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
     if not outcome.noted and (outcome.status != IMPOSSIBLE or outcome.note):
         return outcome.note
     clauses = {id(clause): clause for clause, _ in map(grounded.instances.__getitem__, outcome.noted)}
+    if outcome.status == IMPOSSIBLE and grounded.choices:  # the chance rules nearest to the evidence
+        problem = grounded.problem
+        seen_atoms = set(
+            Circuit(problem.nodes).atoms([problem.condition, *(problem.evidence[at] for at in outcome.clashing)])
+        )
+        for mechanism, rules in zip(problem.mechanisms, grounded.choices, strict=True):
+            if not seen_atoms.isdisjoint(mechanism.heads):
+                clauses |= {id(rule.clause): rule.clause for rule in rules}
     cited = _listed(map(Citation.of, clauses.values()), "\n")
     if outcome.status == INCONSISTENT:
         return f"no distribution satisfies these statements:\n{cited}{conflict_hint(grounded, outcome.noted)}"
@@ -76,5 +84,5 @@ def conflict_hint(grounded: Grounded, conflict: Sequence[int]) -> str:
 
 
 def _listed(items: Iterable[object], separator: str) -> str:
-    texts = list(map(str, items))
+    texts = list(dict.fromkeys(map(str, items)))
     return separator.join(texts[:MOST_NAMED] + [f"and {len(texts) - MOST_NAMED:,} more"] * (len(texts) > MOST_NAMED))

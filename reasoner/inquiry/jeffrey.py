@@ -17,8 +17,10 @@ from kb.ground.problem import Conditional, Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show, show_item
 from kb.language.syntax import Formula, Observation, Op, conjunction, is_op, negation
+from kb.numbers import Number
 from kb.stages import stage
-from kb.store.base import tie
+from kb.store.forms import tie
+from kb.widening import Widening
 from reasoner.linear import bounds
 from reasoner.linear.core import least
 from reasoner.linear.theory import pose
@@ -36,6 +38,8 @@ Solve = Callable[[Problem], Outcome]
 class Sighting(NamedTuple):
     observation: Observation
     literal: int
+    lower: Number
+    upper: Number
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,17 @@ def sightings_of(grounded: Grounded) -> Sequence[Sighting]:
     return grounded.sightings if isinstance(grounded, Observed) else ()
 
 
-def ground_with(ground: Callable[[Formula], Grounded], query: Formula, observations: Sequence[Observation]) -> Grounded:
+def ground_with(
+    ground: Callable[[Formula], Grounded], query: Formula, observations: Sequence[Observation], widening: Widening
+) -> Grounded:
     """Each formula is grounded as a condition, kept whole as a disjunction of one part, and then taken out again."""
     wholes = [Op(";", (each.formula,)) for each in observations]
     found = ground(Op("|", (query, conjunction(wholes))))
     literals = dict(zip(found.evidence, found.problem.evidence, strict=True))
-    sightings = [Sighting(each, literals.pop(whole)) for each, whole in zip(observations, wholes, strict=True)]
+    sightings = [
+        Sighting(each, literals.pop(whole), *widening.applied(each.lower, each.upper))
+        for each, whole in zip(observations, wholes, strict=True)
+    ]
     for each in observations:
         literals.pop(tie(each.formula).parts[0], None)
     kept = {name: getattr(found, name) for name in found.__dataclass_fields__}
@@ -114,8 +123,8 @@ class Mixture:
     def _split(self, problem: Problem, solve: Solve) -> Outcome | None:
         """On one observation after another."""
         cases: list[Case] = [()]
-        for depth, (observation, _) in enumerate(self._sightings, 1):
-            truths = [True] * (observation.upper > 0) + [False] * (observation.lower < 1)
+        for depth, sighting in enumerate(self._sightings, 1):
+            truths = [True] * (sighting.upper > 0) + [False] * (sighting.lower < 1)
             cases = [(*case, holds) for case in cases for holds in truths]
             if len(cases) > MOST_CASES:
                 return Outcome(UNSUPPORTED, note=f"the uncertain observations make more than {MOST_CASES:,} cases")
@@ -142,8 +151,8 @@ class Mixture:
             circuit.all_of(x if holds else -x for x, holds in zip(atoms, case, strict=True)) for case in self.cases
         ]
         statements = [Conditional(circuit.any_of(cases), TRUE, 1, 1)]
-        for atom, (observation, _) in zip(atoms, self._sightings, strict=True):
-            statements.append(Conditional(atom, TRUE, observation.lower, observation.upper))
+        for atom, sighting in zip(atoms, self._sightings, strict=True):
+            statements.append(Conditional(atom, TRUE, sighting.lower, sighting.upper))
         for case, outcome in zip(cases, self.cases.values(), strict=True):
             assert outcome.lower is not None and outcome.upper is not None
             statements.append(Conditional(query, case, outcome.lower, outcome.upper))

@@ -18,7 +18,6 @@ from kb.language.syntax import (
     Atom,
     Chance,
     Clause,
-    Declaration,
     Evidence,
     Observation,
     Predicate,
@@ -47,6 +46,7 @@ class Slips:
     def of_step(self, step: Step) -> None:
         base, added = self._base, [clause for change in step.changes for clause in change.added]
         observed = [clause for clause in added if type(clause.statement) in (Atom, Evidence, Observation)]
+        self._tell(step.remarks)
         self._tell(unused(base, observed, step.queries, {clause.place for clause in step.first}))
         asserted = [
             each for each in observed if each.asserted and (each.place or not base.program.kinds.crisp(each[0]))
@@ -57,6 +57,11 @@ class Slips:
             self._tell(general_facts(base, added))
             self._tell(without_clauses(base, each) for each in _clauseless(base) if neighbouring(each, _stated(base)))
 
+    def of_supposition(self, clauses: list[Clause]) -> None:
+        self._tell(unused(self._base, clauses, (), {clause.place for clause in clauses}))
+        self._tell(idle_observations(self._base, clauses))
+        self._tell(self._lone_constants(clauses, ()))
+
     def of_query(self, query: Clause) -> None:
         self._tell(self._lone_constants([query], ()))
         if missing := _clauseless(self._base):
@@ -66,7 +71,7 @@ class Slips:
     def of_grounded(self, grounded: Grounded) -> None:
         """Relevant uncertain atoms that no statement speaks of, though some speak of others of their predicate."""
         problem, weighed = grounded.problem, self._base.program.derived(_weighed)
-        if not weighed:
+        if not weighed or not grounded.names:
             return
         spoken = {abs(literal) for constraint in problem.constraints for literal in literals_of(constraint)}
         spoken.update(map(abs, problem.evidence))
@@ -93,7 +98,7 @@ class Slips:
         def lone() -> Iterator[tuple[Clause, str]]:
             for clause in clauses:
                 for atom in atoms(clause.statement):
-                    if base.facts.clause(atom) not in (None, clause) or _heads_a_rule(base.program, atom):
+                    if base.facts.clause(atom) not in (None, clause) or atom in base.program.tables:
                         continue
                     for arg in atom.args:
                         if type(arg) is str and arg not in asked and not occurs(arg, clause.asserted):
@@ -134,10 +139,13 @@ def unused(
             first.setdefault(atom.predicate, clause)
     if all(predicate in base.program.kinds for predicate in first):
         return
-    asked = {atom.predicate for query in queries for atom in atoms(query.statement)}
+    asked = {atom.predicate for query in queries for atom in atoms(query.statement)} | base.program.kinds.library
     for predicate, clause in first.items():
         if predicate not in base.program.predicates and predicate not in asked:
-            in_use, matters = base.program.predicates | asked, clause.place in meant_to_matter
+            in_use, matters = (
+                base.program.predicates | asked - base.program.kinds.library,
+                clause.place in meant_to_matter,
+            )
             meant = (likely_meant if matters else neighbouring)(predicate, in_use)
             if meant or matters:
                 yield clause, f"nothing uses {show_predicate(predicate)}{_guess(meant)}"
@@ -182,12 +190,9 @@ def _clauseless(base: KnowledgeBase) -> list[Predicate]:
 
 def _never_derived(program: Program) -> dict[Predicate, Clause]:
     """The predicates that only facts could make true, each with a clause that reads it."""
-    declared, readers = set[Predicate](), dict[Predicate, Clause]()
-    for clause in program.clauses:
-        if type(clause.statement) is Declaration and clause.statement.kind in ("crisp", "dynamic"):
-            declared.update(clause.statement.predicates)
+    readers: dict[Predicate, Clause] = {}
     closed = {each for each in program.predicates if program.kinds[each] != UNCERTAIN and each not in program.rules}
-    closed -= declared
+    closed -= program.may_be_empty | program.kinds.library | program.chance_rules.keys()
     for clause in program.clauses:
         if not closed:
             break
@@ -231,11 +236,6 @@ def _weighed(program: Program) -> set[Predicate]:
     """The uncertain predicates with arguments that some statement speaks of."""
     spoken = {atom.predicate for template in program.constraints for atom, _ in open_atoms(template) if atom.args}
     return {predicate for predicate in spoken if program.kinds[predicate] == UNCERTAIN}
-
-
-def _heads_a_rule(program: Program, atom: Atom) -> bool:
-    """A quick way to find the states of a large network."""
-    return any(atom in atoms(clause.statement) for clause in program.rules.get(atom.predicate, ())[:1])
 
 
 def _constants(program: Program) -> set[Any]:

@@ -71,8 +71,9 @@ class Answer(NamedTuple):
             if self.conflict is not None:
                 fields |= {
                     "conflict": _float(self.conflict, int(2 * self.conflict < 1), False),
-                    "conflict_exact": ratio_text(self.conflict),
                 }
+            if self.conflict is not None and self.status == EXACT:
+                fields["conflict_exact"] = ratio_text(self.conflict)
         if self.attained:
             least, greatest = self.attained  # rounded inward, as far as that keeps them in order
             ends = sorted([_float(least, 1, least < greatest), _float(greatest, 0, least < greatest)])

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from kb.errors import TYPED, InputError, Source, nearest
@@ -16,6 +17,7 @@ from kb.numbers import Number, number_text
 from reasoner.api import as_query, check_choice
 from reasoner.modes import MODES
 from reasoner.results.lines import line
+from reasoner.results.shifts import shift_lines
 from reasoner.shell.listing import evidence_lines, listing_lines
 from reasoner.shell.reading import COMMAND
 from reasoner.shell.session import Session
@@ -197,6 +199,19 @@ def _timeout(session: Session, argument: str) -> None:
     session.say(f"the timeout is {session.reasoner.timeout:g} seconds")
 
 
+@command("widen", "[AMOUNT]")
+def _widen(session: Session, argument: str) -> None:
+    """widen every weight, by 0.01 or by 10%; 0 ends that"""
+    before = session.reasoner.widen
+    if argument:
+        session.reasoner.widen = argument.removesuffix(".")
+    widening = session.reasoner.base.widening
+    session.say(f"the weights are widened by {widening}" if widening.amount else "the weights are as written")
+    if session.reasoner.widen != before and session.tracker.has_queries:
+        shifts = session.tracker.since(partial(session.reasoner.supposing, widen=before), session.single_mode)
+        session.show(shift_lines(shifts, session.threshold, (), session.single_mode))
+
+
 @command("watch", "[QUERY]")
 def _watch(session: Session, argument: str) -> None:
     """report on a query first after each change, or list those"""
@@ -231,8 +246,11 @@ def _why(session: Session, argument: str) -> None:
 
 @command("suggest", "[QUERY]")
 def _suggest(session: Session, argument: str) -> None:
-    """find the observations that would tell most"""
-    session.show(session.reasoner.suggest(_query(session, argument), session.single_mode).lines())
+    """find what to observe; add `among PATTERN` to choose"""
+    query, among = argument, None
+    if found := re.fullmatch(r"((?:[^']|'[^']*')*?)(?:^|\s)among\s+([\w'(].*)", argument, re.S):
+        query, among = found.groups()
+    session.show(session.reasoner.suggest(_query(session, query), session.single_mode, among).lines())
 
 
 @command("compare", "[QUERY]")

@@ -77,7 +77,9 @@ class Terminal:
 
     def _toolbar(self) -> str:
         mode, threshold = self._session.mode, number_text(self._session.threshold)
-        return f" mode: {mode} | evidence: {self._reasoner.base.evidence_count():,} | threshold: {threshold} | :help"
+        widened = f" | widened by {widening}" if (widening := self._reasoner.base.widening).amount else ""
+        evidence = self._reasoner.base.evidence_count()
+        return f" mode: {mode} | evidence: {evidence:,} | threshold: {threshold}{widened} | :help"
 
     def _work(self, job: Callable[[], None]) -> None:
         reasoner, output, started = self._reasoner, self._prompt.output, monotonic()

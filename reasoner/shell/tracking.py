@@ -1,8 +1,9 @@
 """What a change to the knowledge base does to the answers that the user cares about."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from typing import Any
 
 from kb.analysis.kinds import DEFINED, Kinds
@@ -10,7 +11,7 @@ from kb.analysis.patterns import PatternIndex
 from kb.deadline import OutOfTime
 from kb.errors import InputError
 from kb.language.printer import show
-from kb.language.syntax import TRUE, Atom, Clause, Evidence, Formula, Query, Var, atoms, substitute, variables
+from kb.language.syntax import TRUE, Atom, Clause, Evidence, Formula, Query, Var, atoms, free_variables, substitute
 from kb.store.base import Change
 from kb.store.impact import collective, covers, touched
 from reasoner.api import Reasoner
@@ -64,7 +65,22 @@ class Tracker:
             counted = self._gather(subjects, patterns, statements, everything)
         patterns = touched(base.program, base.observations, statements, rekinded, self._reads_sorts)
         counted &= self._gather(subjects, patterns, statements, everything)
-        with self._reasoner.journal.flipped(changes):
+        return self._compared(subjects, partial(self._reasoner.journal.flipped, changes), mode, counted)
+
+    def since(self, earlier: Callable[[], AbstractContextManager[None]], mode: str) -> Shifts:
+        """Every earlier query, now and in an `earlier` setting."""
+        subjects: dict[Formula, bool] = {}
+        return self._compared(subjects, earlier, mode, self._gather(subjects, [], [], everything=True))
+
+    def _compared(
+        self,
+        subjects: dict[Formula, bool],
+        earlier: Callable[[], AbstractContextManager[None]],
+        mode: str,
+        counted: bool,
+    ) -> Shifts:
+        base = self._base
+        with earlier():
             before = dict(self._answers(sorted(subjects, key=lambda each: not subjects[each])[:MOST_RECOMPUTED], mode))
             stated = base.program.predicates, base.facts.relations
             for formula in before:  # a predicate that is new had no answer, rather than the answer false
@@ -87,7 +103,7 @@ class Tracker:
 
     def _blocked(self) -> bool:
         """Whether some evidence is plainly false, which bears on every query."""
-        return bool(self._base.observations.indirect) and not self._inquiry.answer(TRUE, "bounds").settled
+        return bool(self._base.observations.clauses) and not self._inquiry.answer(TRUE, "bounds").settled
 
     def _affected(self, patterns: Iterable[Atom]) -> list[Query]:
         """The earlier queries that these atoms stand in, with the variables that they fix filled in."""
@@ -107,7 +123,9 @@ class Tracker:
             type(each) is Evidence or (type(each) is Atom and each.predicate in kinds) for each in statements
         )
         with suppress(OutOfTime), self._inquiry.timed(PROMPTLY):
-            for query in self._earlier if everything else self._affected(patterns):
+            for query in (
+                [each for each in self._earlier if each not in self._muted] if everything else self._affected(patterns)
+            ):
                 subjects.update(dict.fromkeys(self._instances(query), True))
             near: list[Formula] = [each for each in patterns if None not in each.args and each.predicate in kinds]
             for atom in near:
@@ -127,7 +145,7 @@ class Tracker:
         return False
 
     def _instances(self, query: Query) -> list[Formula]:
-        if query.guard == TRUE and not variables(query):
+        if query.guard == TRUE and not free_variables(query):
             return [query.formula]
         try:
             found = self._inquiry.instances(Clause(query, None))

@@ -12,7 +12,7 @@ import pytest
 from pyDatalog import Logic
 
 from benchmarks import families
-from reasoner import Cancelled, InputError, Reasoner
+from reasoner import Cancelled, InputError, InputWarning, Reasoner
 from reasoner.api import as_query
 from tests.support import BIRDS, ROOT, interval, random_case, result
 
@@ -152,3 +152,47 @@ def test_kb_imports_nothing_from_reasoner():
         for name in ([node.module] if hasattr(node, "module") else [a.name for a in node.names])
     }
     assert "pyDatalog" in imported and "reasoner" not in imported
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [["penguin(tweety)"], ["penguin(sam)", "not flies(opus)"], ["emperor(tweety)"], ["observe 0.8 :: penguin(tweety)"],
+     ["rain"], ["rain, penguin(tweety)"], ["grounded"], ["not bird(tweety)"], []],
+)  # fmt: skip
+def test_evidence_for_one_call_is_as_if_told_and_undone(evidence):
+    text = f"{BIRDS.read_text()} penguin(X) :- emperor(X). emperor(pingu). 0.01 :: rain. grounded :- not flies(_)."
+    reasoner, told = Reasoner.from_text(text), Reasoner.from_text(text)
+    before = set(reasoner.base), reasoner.ask_all("flies(X)")
+    for each in evidence:
+        told.tell(each)
+    assert reasoner.ask_all("flies(X)", evidence=evidence) == told.ask_all("flies(X)")
+    with pytest.raises(InputError):
+        reasoner.ask("nothing", evidence=evidence)
+    assert (set(reasoner.base), reasoner.ask_all("flies(X)")) == before
+
+
+def test_evidence_for_one_call_keeps_what_was_worked_out():
+    reasoner = Reasoner.from_files(BIRDS)
+    with reasoner.base.snapshot() as before:
+        assert reasoner.ask("flies(tweety)", evidence="penguin(tweety)").text == "0 to 0.05"
+    with reasoner.base.snapshot() as after:
+        assert after is before
+    for bad in (["0.5 :: rain"], {"penguin(tweety)": False}, ["penguin(Sam)"], [1]):
+        with pytest.raises(InputError):
+            reasoner.ask("flies(tweety)", evidence=bad)
+    with pytest.warns(InputWarning, match="did you mean penguin/1"):
+        reasoner.ask("flies(tweety)", evidence=["pengwyn(tweety)"])
+
+
+def test_widening():
+    reasoner = Reasoner.from_text("0.5 :: a. 1 :: b | a.", widen="10%")
+    assert [reasoner.ask("a", widen=each).text for each in (0.01, 0, None)] == ["0.49 to 0.51", "0.5", "0.45 to 0.55"]
+    assert [each.text for each in reasoner.why("b").because] == ["0.5 :: a.", "1 :: b | a."]
+    reasoner.observe("a", 0.2)
+    assert reasoner.ask("a").text == "0.18 to 0.22"
+
+
+def test_evidence_that_contradicts_itself_is_always_relevant():
+    assert (
+        Reasoner.from_text("0.5 :: a. 0.5 :: b. 0.5 :: c. assert a ; b. not a. not b.").ask("c").status == "impossible"
+    )

@@ -86,6 +86,20 @@ def test_set_replaces_a_weight():
         shell(":set 0.5 :: snow")
 
 
+def test_widening_reports_what_it_retracts():
+    shell = Shell()
+    assert re.search(r"flies\(tweety\)  retracted\n.*\n  now +0.7 to 1", shell("flies(tweety)", ":widen 0.2"))
+    assert "concluded true" in shell(":widen 0")
+
+
+def test_suggest_leaves_out_rivals_and_takes_a_pattern():
+    shell = Shell(
+        "one_of { c(1), c(2) }. 0.5 :: c(1). 0.9 :: s(a) | c(1). 0.1 :: s(a) | c(2). 0.8 :: t | c(1). 0.1 :: t | c(2)."
+    )
+    assert re.findall("observe (.*)", shell(":suggest c(1)")) == ["s(a)", "t"]
+    assert re.findall("observe (.*)", shell("c(1)", ":suggest among s(X)")) == ["s(a)"]
+
+
 def test_suggest_does_not_rule_out_what_it_has_not_tried():
     answer = Shell().reasoner.ask("flies(tweety)")
     assert "no single" in str(Suggestions(answer)) and "no single" not in str(Suggestions(answer, left=3))
@@ -213,7 +227,7 @@ def test_damaged_commands_are_refused_cleanly(seed, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "typed, offered",
     [
-        (":w", ["watch", "why"]),
+        (":w", ["watch", "why", "widen"]),
         (":mode m", ["maxent"]),
         ("assert pen", ["penguin("]),
         ("flies(tw", ["tweety"]),
