@@ -7,54 +7,64 @@ more than an atom.
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from kb.ground.circuit import TRUE, Circuit
 from kb.ground.problem import Conditional, Constraint, Problem, literals_of
 from kb.numbers import Number, total
-from reasoner.outcome import ZERO
+from reasoner.boolean.modules import merge_modules
+from reasoner.outcome import ZERO, Outcome
 
 WORTHWHILE_FROM = 32  # atoms in the query and evidence; with fewer, queries gain more by sharing one theory
 
 Box = tuple[Number, Number]
 
 
+class Rewriting(NamedTuple):
+    """A Problem with the same answer. `origins` has, for each of its statements, those of the caller's behind it."""
+
+    problem: Problem
+    origins: Sequence[Collection[int]]
+
+    def restored(self, outcome: Outcome) -> Outcome:
+        """With the caller's numbers for its statements."""
+        noted = sorted({origin for at in outcome.noted for origin in self.origins[at]})
+        support = outcome.support and frozenset(origin for at in outcome.support for origin in self.origins[at])
+        return replace(outcome, noted=tuple(noted), support=support)
+
+
 def merged(problem: Problem) -> Problem:
-    """The same object if there is little to gain."""
+    return (rewritten(problem) or Rewriting(problem, ())).problem
+
+
+def rewritten(problem: Problem) -> Rewriting | None:
+    """None if there is little to gain."""
     circuit, asked = Circuit(problem.nodes), [problem.target, problem.condition, *problem.evidence]
-    nodes = circuit.nodes
     if len(circuit.atoms(asked)) < WORTHWHILE_FROM:
-        return problem
-    boxes = own_boxes(problem)
-    others = [each for each in problem.constraints if not (_is_plain(each) and abs(literals_of(each)[0]) in boxes)]
-    roots = [*asked, *(literal for each in others for literal in literals_of(each))]
-    cone = circuit.cone(roots)
-    readers = Counter(
-        abs(literal) for literals in (roots, *(nodes[node] or () for node in cone)) for literal in literals
-    )
-    for node in cone:
-        inputs = nodes[node] or ()
-        loose = [literal for literal in inputs if abs(literal) in boxes and readers[abs(literal)] == 1]
-        if loose:
-            box = _conjunction([signed(boxes[abs(literal)], literal) for literal in loose])
-            if len(loose) == len(inputs):
-                nodes[node], boxes[node] = None, box
-            else:  # the first of them now stands for all
-                nodes[node], boxes[abs(loose[0])] = tuple(sorted(set(inputs) - set(loose[1:]))), signed(box, loose[0])
-    if tuple(nodes) == problem.nodes:
-        return problem
-    weights = [Conditional(atom, TRUE, *boxes[atom]) for atom in circuit.atoms(roots) if atom in boxes]
-    return problem._replace(nodes=tuple(nodes), constraints=(*others, *weights))
-
-
-def own_boxes(problem: Problem) -> dict[int, Box]:
-    """Each atom's interval under its weights without a condition, unless they clash."""
+        return None
     boxes: dict[int, Box] = {node: (0, 1) for node, inputs in enumerate(problem.nodes) if inputs is None}
-    for each in problem.constraints:
-        if isinstance(each, Conditional) and _is_plain(each) and abs(each.then) in boxes:
+    owned = defaultdict(list)
+    for index, each in enumerate(problem.constraints):
+        if is_plain_weight(each) and isinstance(each, Conditional) and abs(each.then) in boxes:
             boxes[abs(each.then)] = narrowed(boxes[abs(each.then)], each)
-    return {atom: box for atom, box in boxes.items() if box[0] <= box[1]}
+            owned[abs(each.then)].append(index)
+    boxes = {atom: box for atom, box in boxes.items() if box[0] <= box[1]}
+    others = sorted(set(range(len(problem.constraints))).difference(*[owned[atom] for atom in boxes]))
+    roots = [*asked, *(literal for at in others for literal in literals_of(problem.constraints[at]))]
+
+    def conjoin(literals: list[int]) -> Box:
+        lowers, uppers = zip(*[signed(boxes[abs(literal)], literal) for literal in literals], strict=True)
+        return max(ZERO, total(lowers) - len(literals) + 1), min(uppers)
+
+    if not (behind := merge_modules(circuit, roots, boxes, dict.fromkeys(boxes, 0), conjoin)):
+        return None
+    atoms = [atom for atom in circuit.atoms(roots) if atom in boxes]
+    statements = *[problem.constraints[at] for at in others], *[Conditional(at, TRUE, *boxes[at]) for at in atoms]
+    origins = [[index for old in behind.get(atom, [atom]) for index in owned[old]] for atom in atoms]
+    return Rewriting(problem._replace(nodes=circuit.freeze(), constraints=statements), [*zip(others), *origins])
 
 
 def narrowed(box: Box, weight: Conditional) -> Box:
@@ -67,9 +77,5 @@ def signed(box: Box, literal: int) -> Box:
     return box if literal > 0 else (1 - box[1], 1 - box[0])
 
 
-def _is_plain(statement: Constraint) -> bool:
+def is_plain_weight(statement: Constraint) -> bool:
     return isinstance(statement, Conditional) and statement.given == TRUE and not statement.usually
-
-
-def _conjunction(boxes: Sequence[Box]) -> Box:
-    return max(ZERO, total(lower for lower, _ in boxes) - len(boxes) + 1), min(upper for _, upper in boxes)
