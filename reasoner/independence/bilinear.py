@@ -9,9 +9,9 @@ split, weakest bound first, until the two sides meet.
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, count
+from itertools import combinations, count, product
 
 from kb.deadline import OutOfTime
 from kb.ground.circuit import TRUE, Circuit
@@ -59,10 +59,17 @@ def _gap_note(low: _Search, high: _Search) -> str:
 
 
 def _equations(circuit: Circuit, statement: Independent) -> Iterator[Equation]:
-    for size in range(2, len(statement.members) + 1):
-        for *rest, last in combinations(statement.members, size):
-            one, other = circuit.both(statement.given, *rest), circuit.both(statement.given, last)
-            yield Equation(statement.given, one, other, circuit.both(one, other))
+    """Each conjunction from one block is independent of each conjunction from the blocks before it."""
+    given, earlier = statement.given, list[int]()
+    for block in statement.blocks:
+        for rest, own in product(_subsets(earlier), _subsets(block)):
+            one, other = circuit.both(given, *rest), circuit.both(given, *own)
+            yield Equation(given, one, other, circuit.both(one, other))
+        earlier += block
+
+
+def _subsets(members: Sequence[int]) -> list[tuple[int, ...]]:
+    return [chosen for size in range(len(members)) for chosen in combinations(members, size + 1)]
 
 
 class _Relaxation:

@@ -1,105 +1,113 @@
-"""Exact bounds when all the atoms are independent and each has only an interval of its own.
-
-A probability is then linear in each atom's, so its extremes, and those of a ratio, lie at the ends of
-the intervals. On a decision diagram, letting every node pick its own end gives a bound; it is attained
-once the nodes of each atom agree, as they do at once for a fault tree without negation.
-"""
+"""The bounds of a model in product form: simplify it, compile it, and search the compiled form."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from itertools import chain
+from math import prod
 
-from kb.deadline import Deadline
-from kb.graphs import reachable
-from kb.ground.circuit import FALSE, TRUE, Circuit, Nodes
-from kb.ground.problem import Independent, Problem
-from kb.numbers import Number
-from reasoner.independence.diagram import Diagrams
-from reasoner.linear.frechet import Box
+from kb.deadline import OutOfRoom, OutOfTime
+from kb.ground.circuit import FALSE, TRUE, Circuit
+from kb.stages import stage
+from reasoner.boolean.modules import merge_modules
+from reasoner.independence.model import Model, coin, interval_of
+from reasoner.linear.frechet import Box, signed
+from reasoner.outcome import EXACT, IMPOSSIBLE, Outcome, Progress, out_of_room, out_of_time
+from reasoner.workspace import Workspace
 
-Pair = tuple[int, int]  # the diagrams of the target and of the condition
-
-
-def closed_boxes(problem: Problem, private: Mapping[int, Mapping[int, Box]]) -> dict[int, Box] | None:
-    """The interval of each atom, if the problem is nothing but outright independence and those intervals."""
-    statements = [statement for statement in problem.constraints if isinstance(statement, Independent)]
-    atoms = [node for node, inputs in enumerate(problem.nodes) if inputs is None]
-    if len(statements) == 1 and statements[0].given == TRUE and all(atom in private for atom in atoms):
-        weighed = (each for each in problem.constraints if each is not statements[0])
-        if all(abs(getattr(each, "then", 0)) in private and each.given == TRUE for each in weighed):  # type: ignore[union-attr]
-            return {atom: private[atom][TRUE] for atom in atoms}
-    return None
+COMPILING_SHARE = 0.75  # of the time; the rest goes to an enclosure if no compiled form is in by then
+RELAXED_EFFORT = 3
 
 
-def extremes(
-    nodes: Nodes, target: int, conditions: Sequence[int], boxes: Mapping[int, Box], deadline: Deadline
-) -> tuple[Fraction, Fraction] | None:
-    """The least and greatest P(target | conditions), or None if the conditions cannot hold."""
-    circuit = Circuit(nodes)
-    given = circuit.all_of(conditions)
-    return Product(Diagrams(circuit, [target, given], deadline), target, given, deadline).extremes(boxes)
+def extremes(model: Model, workspace: Workspace, progress: Progress | None = None) -> Outcome:
+    """If time or room runs out, the outcome is `partial`."""
+    progress = progress or Progress()
+    try:
+        return _simplified(model, workspace, progress, None)
+    except (OutOfRoom, OutOfTime) as shortage:
+        ending = out_of_room if isinstance(shortage, OutOfRoom) else out_of_time
+    from reasoner.independence.enclosing.anytime import enclose
+
+    with stage("enclosure"):
+        enclose(model, lambda smaller: _simplified(smaller, workspace, Progress(), RELAXED_EFFORT), workspace, progress)
+    return ending(progress.lower, progress.upper, attained=progress.attained)
 
 
-class Product:
-    def __init__(self, diagrams: Diagrams, target: int, given: int, deadline: Deadline) -> None:
-        self._atoms, self._deadline = diagrams.atoms, deadline
-        self._root: Pair = diagrams.of(target), diagrams.of(given)
-        splits = {}
+def _simplified(model: Model, workspace: Workspace, progress: Progress, effort: int | None) -> Outcome:
+    if workspace.compiler is None and not any(variable.parents for variable in model.variables):
+        with stage("modules", variables=len(model.variables)):
+            model = _merged(_conditioned(model.flattened()), workspace)
+    return _compiled(model, workspace, progress, effort)
 
-        def below(pair: Pair) -> Sequence[Pair]:
-            deadline.check()
-            if pair[1] == FALSE or (split := diagrams.split(*pair))[0] == math.inf:
-                return ()
-            splits[pair] = split
-            return split[1:]
 
-        self._ends = [pair for pair in reachable([self._root], below) if pair not in splits]
-        self._steps = sorted(
-            ((int(level), pair, low, high) for pair, (level, low, high) in splits.items()), reverse=True
-        )
+def _compiled(model: Model, workspace: Workspace, progress: Progress, effort: int | None) -> Outcome:
+    if FALSE in model.evidence:
+        return Outcome(IMPOSSIBLE)
+    known = {TRUE: (1, 1)} | {each.heads[0]: interval_of(each) for each in model.variables[:1] if each.heads}
+    if not model.evidence and (box := known.get(abs(model.target))):  # numpy need not be loaded for this
+        lower, upper = signed(box, model.target)
+        return Outcome(EXACT, Fraction(lower), Fraction(upper))
+    from reasoner.independence.compiled.portfolio import compilations
+    from reasoner.independence.search import extremes as search
 
-    def extremes(self, by_atom: Mapping[int, Box]) -> tuple[Fraction, Fraction] | None:
-        boxes = [by_atom[atom] for atom in self._atoms]
-        if not self._minimum(boxes, -1, -1)[0]:
-            return None
-        return self._least_ratio(boxes, TRUE), 1 - self._least_ratio(boxes, FALSE)
+    deadline, forms = workspace.deadline, compilations(model, workspace, effort)
+    with deadline.within(deadline.remaining * (1 if effort else COMPILING_SHARE)):
+        first = next(forms)
+    return search.extremes(chain([first], forms), deadline, progress).outcome
 
-    def _least_ratio(self, boxes: list[Box], side: int) -> Fraction:
-        """Dinkelbach's method: while P(target, given) - ratio * P(given) can be negative, lower the ratio."""
-        ratio = Fraction(1)
-        while True:
-            payoffs = (1 - ratio, -ratio) if side == TRUE else (-ratio, 1 - ratio)
-            value, corner = self._minimum(boxes, *payoffs)
-            if not value:
-                return ratio
-            ratio += Fraction(value) / self._relax(corner, 1, 1)[0]
 
-    def _minimum(self, boxes: list[Box], if_true: Number, if_false: Number) -> tuple[Number, list[Box]]:
-        """The least expected payoff under the condition, if negative, and the corner that gives it."""
-        best: tuple[Number, list[Box]] = 0, boxes
-        pending = [boxes]
-        while pending:
-            boxes = pending.pop()
-            value, wishes = self._relax(boxes, if_true, if_false)
-            if value >= best[0]:
-                continue
-            torn = min((level for level, ends in enumerate(wishes) if len(ends) > 1), default=None)
-            if torn is None:
-                best = value, [(box[max(ends, default=0)],) * 2 for box, ends in zip(boxes, wishes, strict=True)]
-            else:
-                pending += [[*boxes[:torn], (end, end), *boxes[torn + 1 :]] for end in boxes[torn]]
-        return best
+def conjunction(boxes: list[Box]) -> Box:
+    """Of independent events."""
+    lowers, uppers = zip(*boxes, strict=True)
+    lower = prod(lowers)
+    return lower, lower if lowers == uppers else prod(uppers)
 
-    def _relax(self, boxes: list[Box], if_true: Number, if_false: Number) -> tuple[Number, list[set[int]]]:
-        """The least expected payoff when each node picks its own end, and the ends picked for each atom."""
-        values = {pair: 0 if pair[1] == FALSE else if_true if pair[0] == TRUE else if_false for pair in self._ends}
-        wishes: list[set[int]] = [set() for _ in boxes]
-        for level, pair, low, high in self._steps:
-            self._deadline.check()
-            gain, box = values[high] - values[low], boxes[level]
-            values[pair] = values[low] + gain * box[gain < 0]
-            if gain and box[0] != box[1]:
-                wishes[level].add(gain < 0)
-        return values[self._root], wishes
+
+def module_interval(
+    circuit: Circuit, gate: int, boxes: dict[int, Box], workspace: Workspace, effort: int | None
+) -> Box | None:
+    """The range of a formula of independent atoms, if it can be had exactly with this effort."""
+    own, images = Circuit(), dict[int, int]()
+    (target,) = circuit.copy_into(own, [gate], images)
+    coins = [coin(new, *boxes[old]) for old, new in images.items() if circuit.nodes[old] is None]
+    try:
+        found = _compiled(Model(own.freeze(), tuple(coins), target, ()), workspace, Progress(), effort)
+    except OutOfRoom:
+        return None
+    workspace.deadline.check()
+    return (
+        (found.lower, found.upper)
+        if found.status == EXACT and found.lower is not None and found.upper is not None
+        else None
+    )
+
+
+def _conditioned(model: Model) -> Model:
+    """To observe a coin is to make it certain. The circuit then stays the same, and so does its diagram."""
+    seen, variables = set(Circuit(model.nodes).conjuncts(model.evidence)), list(model.variables)
+    for at, variable in enumerate(variables if seen else ()):
+        atom = variable.heads[0]
+        if (box := interval_of(variable)) and (atom in seen) != (-atom in seen):
+            literal = atom if atom in seen else -atom
+            if signed(box, literal)[1]:
+                variables[at] = coin(atom, *signed((1, 1), literal))
+                seen.remove(literal)
+    return Model(model.nodes, tuple(variables), model.target, tuple(sorted(seen)))
+
+
+def _merged(model: Model, workspace: Workspace) -> Model:
+    """With each small module as one coin."""
+    circuit = Circuit(model.nodes)
+    boxes = {variable.heads[0]: box for variable in model.variables if (box := interval_of(variable))}
+
+    def conjoin(literals: list[int]) -> Box:
+        workspace.deadline.check()
+        return conjunction([signed(boxes[abs(literal)], literal) for literal in literals])
+
+    def solve(gate: int) -> Box | None:
+        return None if gate == abs(model.target) else module_interval(circuit, gate, boxes, workspace, effort=1)
+
+    merged = merge_modules(circuit, [model.target, *model.evidence], boxes, dict.fromkeys(boxes, 0), conjoin, solve)
+    kept = [variable for variable in model.variables if variable.heads[0] not in merged]
+    variables = *kept, *[coin(atom, *boxes[atom]) for atom in merged]
+    return model._replace(nodes=circuit.freeze(), variables=variables).pruned()

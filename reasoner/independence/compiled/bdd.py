@@ -1,0 +1,124 @@
+"""Binary decision diagrams, built by oxidd and read back in bulk. This is the only file that imports it."""
+
+from __future__ import annotations
+
+import math
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from oxidd.bcdd import BCDDManager
+from oxidd.util import DDMemoryError
+
+from kb.ground.circuit import Circuit
+from reasoner.lp.floats import Array
+
+TRUE_EDGE, FALSE_EDGE = 2, 3
+
+
+class Coding(NamedTuple):
+    """A variable's state is written in binary. State s makes `heads[outcomes[s]]` true, if there is such a head.
+
+    With no outcomes, the heads are the bits themselves.
+    """
+
+    heads: tuple[int, ...]
+    outcomes: tuple[int, ...] = ()
+
+    @property
+    def bits(self) -> int:
+        return (len(self.outcomes) - 1).bit_length() if self.outcomes else len(self.heads)
+
+    @property
+    def states(self) -> int:
+        return len(self.outcomes) or 1 << len(self.heads)
+
+
+class Diagram(NamedTuple):
+    """Arrays by edge, which is twice a node's number, plus 1 if it is negated. The constants have the last level."""
+
+    level: Array
+    low: Array
+    high: Array
+    root: int
+
+    def cofactors(self, edges: Array, level: int) -> tuple[Array, Array]:
+        tests = self.level[edges] == level
+        return np.where(tests, self.low[edges], edges), np.where(tests, self.high[edges], edges)
+
+
+class Overflow(Exception):
+    """The diagram outgrew its room, when `built` gates were done."""
+
+    def __init__(self, built: int) -> None:
+        self.built = built
+
+
+def build(circuit: Circuit, root: int, codings: Sequence[Coding], room: int, check: Callable[[], None]) -> Diagram:
+    """The codings are in order from the top. `room` is in nodes."""
+    manager = BCDDManager(2 * room, min(room // 2, 1 << 23), 1)
+    levels = iter(manager.add_vars(sum([coding.bits for coding in codings])))
+    nodes, cone, built = circuit.nodes, circuit.cone([root]), 0
+    readers = Counter([abs(literal) for node in cone for literal in nodes[node] or ()])
+    try:
+        functions = {}
+        for coding in codings:
+            functions.update(_heads(coding, [manager.var(next(levels)) for _ in range(coding.bits)], manager))
+        for node in cone:
+            if (inputs := nodes[node]) is None:
+                continue
+            parts = [functions[each] if each > 0 else ~functions[-each] for each in inputs]
+            parts.sort(key=_top, reverse=True)
+            for each in map(abs, inputs):
+                readers[each] -= 1
+                if not readers[each]:
+                    del functions[each]
+            result = parts.pop(0) if parts else manager.true()
+            for part in parts:
+                check()
+                result &= part
+                if manager.approx_num_inner_nodes() > room:
+                    manager.gc()
+                    if manager.num_inner_nodes() > room // 2:
+                        raise Overflow(built)
+            functions[node], built = result, built + 1
+        return _exported(manager, functions[root] if root > 0 else ~functions[-root])
+    except DDMemoryError:
+        raise Overflow(built) from None
+
+
+def _top(function: Any) -> float:
+    level = function.node_level()
+    return math.inf if level is None else level
+
+
+def _heads(coding: Coding, bits: list[Any], manager: Any) -> dict[int, Any]:
+    if not coding.outcomes:
+        return dict(zip(coding.heads, bits, strict=True))
+    codes = [manager.true()]
+    for bit in reversed(bits):
+        codes = [side & code for code in codes for side in (~bit, bit)]
+    last = len(coding.outcomes) - 1
+    by_outcome = dict(zip(coding.outcomes, [*codes[:last], reduce(or_, codes[last:])], strict=True))
+    return {head: by_outcome[at] if at in by_outcome else manager.false() for at, head in enumerate(coding.heads)}
+
+
+def _exported(manager: Any, function: Any) -> Diagram:
+    """Through the DDDMP text format, which is far quicker than visiting each node from Python."""
+    with tempfile.TemporaryDirectory() as folder:
+        manager.export_dddmp(path := Path(folder, "diagram"), [function], ascii=True)
+        header, _, body = path.read_bytes().partition(b".nodes\n")
+    fields = {name: list(map(int, values.split())) for name, values in re.findall(rb"\.(\w*ids)(.*)", header)}
+    table = np.fromstring(body.replace(b"T", b"-1", 1).removesuffix(b".end\n"), np.int32, sep=" ").reshape(-1, 4)
+    level, low, high = np.zeros((3, len(table) + 1, 2), np.int32)
+    level[1:] = np.array([*fields[b"ids"], manager.num_vars()])[table[:, 1:2]]
+    for edges, column in ((high, table[:, 2:3]), (low, table[:, 3:])):
+        edges[1:] = 2 * abs(column) + ((column < 0) ^ [False, True])
+    root = fields[b"rootids"][0]
+    return Diagram(level.ravel(), low.ravel(), high.ravel(), 2 * abs(root) + (root < 0))

@@ -1,0 +1,112 @@
+"""Compiling a model through a decision diagram, with a step for each variable.
+
+The diagram may go on below the model's variables, over other atoms. Each function of those that it
+reaches is a leaf, with a payoff of its own.
+"""
+
+from __future__ import annotations
+
+import _thread
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from kb.deadline import Deadline, OutOfRoom
+from kb.ground.circuit import Circuit
+from kb.stages import stage
+from reasoner.independence.compiled.arithmetic import NOTHING, ONLY_ROW, YES, ArithmeticCircuit
+from reasoner.independence.compiled.bdd import FALSE_EDGE, Coding, Diagram, Overflow, build
+from reasoner.independence.compiled.ordering import orders
+from reasoner.native import stoppable
+
+ROOMS = (1 << 13, 1 << 18, 1 << 22, 1 << 25)  # nodes; every order gets each in turn
+MOST_CELLS = 1 << 26
+DEEP, STACK_FOR_EACH_LEVEL = 2000, 1 << 10
+
+
+class Levelled(NamedTuple):
+    """`used` has the variable of each table, and `ends` the edge of each payoff. The atoms below start at `cut`."""
+
+    circuit: ArithmeticCircuit
+    used: list[int]
+    ends: list[int]
+    diagram: Diagram
+    cut: int
+
+
+def attempts(
+    circuit: Circuit,
+    root: int,
+    codings: Sequence[Coding],
+    on_top: Sequence[int],
+    below: Sequence[int],
+    deadline: Deadline,
+) -> Iterator[Levelled | None]:
+    """None for each of the ROOMS in which no order fits, and then the result. `on_top` are variables by number."""
+    owner = {head: at for at, coding in enumerate(codings) for head in coding.heads}
+    lowest = [Coding((atom,)) for atom in below]
+    tried: list[tuple[int, list[int]]] = []  # each order, with how far it got
+    waiting = (
+        list(dict.fromkeys([*on_top, *[owner[x] for x in order if x in owner]])) for order in orders(circuit, root)
+    )
+    for room in ROOMS:
+        known, tried = [order for _, order in sorted(tried, reverse=True)], []
+        for order in known or waiting:
+            try:
+                with stage("decision diagram", variables=len(order), room=room) as sizes:
+                    diagram = _built(circuit, root, [*[codings[at] for at in order], *lowest], room, deadline)
+                    sizes["nodes"] = len(diagram.level) // 2
+            except Overflow as overflow:
+                tried.append((overflow.built, order))
+            else:
+                yield _levelled(diagram, {at: codings[at] for at in order}, deadline)
+                return
+        yield None
+
+
+def _built(circuit: Circuit, root: int, codings: list[Coding], room: int, deadline: Deadline) -> Diagram:
+    levels = sum([coding.bits for coding in codings])
+    if levels > room // 8:
+        raise Overflow(0)
+    if room == ROOMS[0]:
+        return build(circuit, root, codings, room, deadline.check)
+    # oxidd recurses once for each level, so a deep diagram needs a thread with a large stack.
+    usual = _thread.stack_size((1 << 23) + levels * STACK_FOR_EACH_LEVEL) if levels > DEEP else None
+
+    def call() -> Diagram:
+        if usual is not None:
+            _thread.stack_size(usual)
+        return build(circuit, root, codings, room, own.check)
+
+    own = Deadline()  # the caller's moves on once it stops waiting
+    return stoppable(call, lambda: setattr(own, "cancelled", True), deadline)
+
+
+def _levelled(diagram: Diagram, codings: dict[int, Coding], deadline: Deadline) -> Levelled:
+    starts = list(accumulate([coding.bits for coding in codings.values()], initial=0))
+    by_level = np.argsort(diagram.level, kind="stable")
+    cuts = np.searchsorted(diagram.level[by_level], starts).tolist()
+    reached = np.zeros(len(by_level), bool)
+    reached[diagram.root] = True
+    layers, cells = [], 0
+    for at, (variable, coding) in enumerate(codings.items()):
+        deadline.check()
+        edges = by_level[cuts[at] : cuts[at + 1]]
+        if len(edges := edges[reached[edges]]):
+            if (cells := cells + len(edges) * coding.states) > MOST_CELLS:
+                raise OutOfRoom
+            children = edges[:, None]
+            for level in range(starts[at], starts[at + 1]):
+                children = np.concatenate(diagram.cofactors(children, level), 1)
+            reached[children := children[:, : coding.states]] = True
+            layers.append((variable, edges, children))
+    ends = [edge for edge in by_level[cuts[-1] :].tolist() if reached[edge] and edge != FALSE_EDGE]
+    places, circuit = np.full(len(by_level), NOTHING), ArithmeticCircuit(YES + len(ends), is_diagram=True)
+    places[ends] = range(YES, circuit.leaves)
+    for table, (_, edges, children) in enumerate(reversed(layers)):
+        places[edges] = circuit.add([places[children]], children.shape, table, ONLY_ROW, True)
+    if not layers:
+        circuit.add([places[[diagram.root]]], (1,), None, ONLY_ROW, True)
+    return Levelled(circuit, [variable for variable, _, _ in reversed(layers)], ends, diagram, starts[-1])

@@ -1,0 +1,153 @@
+"""A model as a Bayesian network: discrete nodes, each with a table over its parents.
+
+Choices whose bodies exclude one another are the rows of one table. Other choices, as in a noisy-or, each
+get a node, and so does each gate, in a chain if it is wide. So every table is linear in each of its rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kb.deadline import Deadline
+from kb.ground.circuit import Circuit
+from kb.ground.problem import Choice, Choices, Mechanism
+from reasoner.independence.compiled.tables import Table, table_of
+from reasoner.independence.credal import Intervals
+from reasoner.independence.model import Block, Model
+from reasoner.lp.floats import Array
+
+MOST_CASES = 1 << 16  # of the parents of one table
+MOST_GATE_CASES = 16
+SURE = Choice((), (1, 0), (1, 0))
+
+
+class Event(NamedTuple):
+    """That a node is in one of some states, given as the bits of a mask."""
+
+    node: int
+    states: int
+
+
+class Node(NamedTuple):
+    """`rows` has an axis for each parent, and gives the row of the table for that case."""
+
+    parents: tuple[int, ...]
+    rows: Array
+    table: Table
+
+
+class Network:
+    """Node 0 has one state, and stands for the constants. `extra` literals get events too."""
+
+    def __init__(self, model: Model, extra: Sequence[int], deadline: Deadline) -> None:
+        self._circuit, self._deadline = Circuit(model.nodes), deadline
+        self.nodes = [Node((), np.zeros((), int), _table(Choices([Choice((), (1,), (1,))]))[0])]
+        self.sizes = [1]
+        self._events: dict[int, Event] = {}
+        for variable in model.variables:
+            deadline.check()
+            heads = self._block(variable) if isinstance(variable, Block) else self._mechanism(variable)
+            self._events.update(zip(variable.heads, heads, strict=True))
+        self.target, self.extra = self._event(model.target), list(map(self._event, extra))
+        self.allowed: dict[int, int] = {}  # the states that the evidence leaves to a node
+        for node, states in map(self._event, self._circuit.conjuncts(model.evidence)):
+            self.allowed[node] = self.allowed.get(node, -1) & states
+
+    def _event(self, literal: int) -> Event:
+        if abs(literal) not in self._events:
+            for gate in self._circuit.cone([literal], self._events):
+                self._deadline.check()
+                self._events[gate] = self._conjunction(map(self._event, self._circuit.nodes[gate] or ()))
+        return self._events[literal] if literal > 0 else self._negated(self._events[-literal])
+
+    def _negated(self, event: Event) -> Event:
+        return Event(event.node, event.states ^ (1 << self.sizes[event.node]) - 1)
+
+    def add(self, node: Node, size: int) -> int:
+        self.nodes.append(node)
+        self.sizes.append(size)
+        return len(self.sizes) - 1
+
+    def _block(self, block: Block) -> list[Event]:
+        states = range(block.credal.states)
+        node = self.add(Node((), np.zeros((), int), table_of([block.credal])), len(states))
+        return [Event(node, sum([1 << at for at in states if at >> bit & 1])) for bit in range(len(block.heads))]
+
+    def _mechanism(self, mechanism: Mechanism) -> list[Event]:
+        parents = list(map(self._event, mechanism.parents))
+        if heads := self._tabulated(parents, mechanism.choices):
+            return heads
+        misses = []
+        for choice in mechanism.choices:
+            body = self._conjunction(
+                parents[at - 1] if at > 0 else self._negated(parents[-at - 1]) for at in choice.body
+            )
+            misses.append(map(self._negated, self._tabulated([body], Choices([choice._replace(body=(1,))]))))
+        return [self._negated(self._conjunction(each)) for each in zip(*misses, strict=True)]
+
+    def _conjunction(self, events: Iterable[Event]) -> Event:
+        by_node: dict[int, int] = {}
+        for node, states in events:
+            by_node[node] = by_node.get(node, -1) & states
+        link: list[Event] = []
+        for event in sorted(map(Event._make, by_node.items())):
+            if len(link) > 1 and prod([self.sizes[node] for node, _ in (*link, event)]) > MOST_GATE_CASES:
+                link = self._gate(link)
+            link.append(event)
+        return Event(0, 1) if not link else link[0] if len(link) == 1 else self._gate(link)[0]
+
+    def _gate(self, inputs: list[Event]) -> list[Event]:
+        return self._tabulated(inputs, Choices([SURE._replace(body=tuple(range(1, len(inputs) + 1)))]))
+
+    def _tabulated(self, parents: Sequence[Event], choices: Choices) -> list[Event]:
+        """The event of each head, in one new node. Empty if two bodies can hold together, or the cases are too many."""
+        axes = {node: axis for axis, node in enumerate(dict.fromkeys([node for node, _ in parents]))}
+        shape = tuple([self.sizes[node] for node in axes])
+        if len(choices) > 1 and prod(shape) > MOST_CASES:
+            return []
+        if (layout := _layout(choices, shape, tuple([(axes[node], states) for node, states in parents]))) is None:
+            return []
+        rows, table, outcomes = layout
+        node = self.add(Node(tuple(axes), rows, table), len(outcomes))
+        heads = range(len(choices[0].lower) - 1)
+        return [Event(node, 1 << outcomes.index(head) if head in outcomes else 0) for head in heads]
+
+
+@lru_cache(maxsize=4096)
+def _layout(
+    choices: Choices, shape: tuple[int, ...], parents: tuple[tuple[int, int], ...]
+) -> tuple[Array, Table, list[int]] | None:
+    """The row for each case of the parents, the table, and the outcome that each state stands for."""
+    rows = np.full(shape, -1)
+    for number, choice in enumerate(choices):
+        masks = [(1 << size) - 1 for size in shape]
+        for at in choice.body:
+            axis, states = parents[abs(at) - 1]
+            masks[axis] &= states if at > 0 else ~states
+        if all(mask and not mask & (mask - 1) for mask in masks):
+            cases: tuple[Any, ...] = tuple([mask.bit_length() - 1 for mask in masks])
+        else:
+            cases = np.ix_(*[flags(mask, size) for mask, size in zip(masks, shape, strict=True)])
+        if (rows[cases] >= 0).any():
+            return None
+        rows[cases] = number
+    if (rows < 0).any():
+        nothing = (*[0] * (len(choices[0].lower) - 1), 1)
+        rows, choices = np.where(rows < 0, len(choices), rows), Choices([*choices, Choice((), nothing, nothing)])
+    return rows, *_table(choices)
+
+
+@lru_cache(maxsize=4096)
+def _table(choices: Choices) -> tuple[Table, list[int]]:
+    outcomes = [at for at, most in enumerate(zip(*[choice.upper for choice in choices], strict=True)) if any(most)]
+    sets = [Intervals(*[tuple([end[at] for at in outcomes]) for end in choice[1:]]) for choice in choices]
+    return table_of(sets), outcomes
+
+
+def flags(states: int, size: int) -> list[bool]:
+    return [bool(states >> state & 1) for state in range(size)]

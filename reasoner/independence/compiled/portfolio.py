@@ -1,0 +1,113 @@
+"""The choice of compiler. Elimination suits networks and chains, and diagrams suit fault trees and recursion.
+
+Each gets a little room first, and then more. A diagram is kept for other queries that differ only in their weights.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache, partial
+
+import numpy as np
+
+from kb.deadline import Deadline, OutOfRoom
+from kb.ground.circuit import TRUE, Circuit
+from kb.ground.problem import Choices
+from kb.stages import stage
+from reasoner.independence.compiled.arithmetic import Compiled
+from reasoner.independence.compiled.bdd import TRUE_EDGE, Coding
+from reasoner.independence.compiled.diagram import ROOMS, Levelled, attempts
+from reasoner.independence.compiled.elimination import eliminate
+from reasoner.independence.compiled.network import Network
+from reasoner.independence.compiled.tables import Implicit, Table, table_of
+from reasoner.independence.credal import Intervals
+from reasoner.independence.model import Block, Model, Variable, trends
+from reasoner.workspace import Workspace
+
+FEW_CELLS, MOST_CELLS = 1 << 21, 1 << 25  # for elimination
+
+
+def compilations(model: Model, workspace: Workspace, effort: int | None = None) -> Iterator[Compiled]:
+    """The model compiled. If it is a network with intervals, a second form follows, which gives better bounds.
+
+    `effort` is how many of the diagram's rooms to try; by default all. Raises OutOfRoom.
+    """
+    deadline, method = workspace.deadline, workspace.compiler
+    network = cache(partial(Network, model, (), deadline))
+
+    is_network = any(variable.parents for variable in model.variables)
+    diagrams = _diagrams(model, workspace)
+    for turn in range(effort or len(ROOMS)):
+        cells = {0: FEW_CELLS if is_network or method else 0, 2: MOST_CELLS if is_network else FEW_CELLS}.get(turn)
+        if cells and method != "diagram":
+            with suppress(OutOfRoom):
+                yield from eliminations(network(), cells, deadline)
+                return
+        if method != "elimination" and (found := next(diagrams)):
+            yield found
+            return
+    raise OutOfRoom
+
+
+def eliminations(network: Network, most_cells: int, deadline: Deadline) -> Iterator[Compiled]:
+    """In the cheapest order, or else OutOfRoom. Then with children before parents, if that fits too."""
+    with stage("variable elimination", nodes=len(network.nodes)):
+        first = eliminate(network, most_cells, deadline)
+    yield first
+    with suppress(OutOfRoom):
+        yield eliminate(
+            network, min(MOST_CELLS, max(FEW_CELLS, 4 * first.circuit.cells)), deadline, children_first=True
+        )
+
+
+def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:
+    nodes, variables, target, evidence = model.flattened()
+    circuit, codings = Circuit(nodes), list(map(coding_of, variables))
+    given, failing = circuit.all_of(evidence), circuit.atom()
+    # With evidence, one more atom at the bottom tells where the target fails from where the evidence does.
+    root = circuit.both(given, circuit.any_of([target, failing]))
+    tables = list(map(table_for, variables, codings))
+    on_top = implicit(tables)
+    key = nodes, root, tuple(codings), on_top, target, given
+    tries = attempts(circuit, root, codings, on_top, [failing], workspace.deadline)
+    while not (found := workspace.diagrams.peek(key) or next(tries)):
+        yield None
+    workspace.diagrams.get(key, lambda: found, found.circuit.cells + len(nodes))
+    holds = np.equal(found.ends, TRUE_EDGE)
+    yield compiled_from(found, codings, tables, trends(circuit, target, evidence))._replace(
+        payoffs=np.array([holds, ~holds], int), complete=given == TRUE
+    )
+
+
+def compiled_from(
+    found: Levelled, codings: Sequence[Coding], tables: Sequence[Table], slopes: dict[int, int]
+) -> Compiled:
+    """With no payoffs yet. `slopes` are the trends of the atoms."""
+    coins = [each.heads[0] if len(each.heads) == 1 and each.outcomes == (0, 1) else 0 for each in codings]
+    signs = [slopes.get(coins[at], 0) for at in found.used]
+    return Compiled(found.circuit, [tables[at] for at in found.used], np.zeros(0), True, signs)
+
+
+def implicit(tables: Sequence[Table]) -> tuple[int, ...]:
+    """These go on top, where they have fewest contexts."""
+    return tuple([at for at, table in enumerate(tables) if isinstance(table, Implicit)])
+
+
+def coding_of(variable: Variable) -> Coding:
+    """For a plain variable. A coin keeps both its states, so that its diagram does not depend on its weights."""
+    if isinstance(variable, Block):
+        return Coding(variable.heads)
+    upper = variable.choices[0].upper
+    return Coding(variable.heads, tuple([at for at, most in enumerate(upper) if most or len(upper) == 2]))
+
+
+def table_for(variable: Variable, coding: Coding) -> Table:
+    if isinstance(variable, Block):
+        return table_of([variable.credal])
+    return _choice_table(variable.choices, coding.outcomes)
+
+
+@lru_cache(maxsize=1024)
+def _choice_table(choices: Choices, outcomes: tuple[int, ...]) -> Table:
+    return table_of([Intervals(*[tuple([end[at] for at in outcomes]) for end in choices[0][1:]])])

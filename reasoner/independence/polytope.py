@@ -1,0 +1,135 @@
+"""The credal set of a block: what its linear statements allow for the joint values of a few formulas.
+
+It is the projection of the local polytope of a junction tree. A small one has its vertices listed by the
+double description method. Otherwise each vertex is the optimum of a linear program.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+from kb.deadline import OutOfRoom
+from kb.ground.circuit import image
+from kb.ground.problem import Problem
+from kb.numbers import Number, common_scale
+from reasoner.decomposition.junction_tree import junction_tree
+from reasoner.decomposition.triangulation import TooWide
+from reasoner.independence.credal import Distribution, Vertices
+from reasoner.linear.local_polytope import TreeProgram
+from reasoner.linear.system import System, always
+from reasoner.linear.theory import pose
+from reasoner.lp.program import LinearProgram, dot
+from reasoner.lp.solvers import solve
+from reasoner.workspace import Workspace
+
+MOST_CELLS = 1 << 17
+LISTED_ATOMS, MOST_RAYS = 5, 400
+
+
+@dataclass(frozen=True, eq=False)
+class Polytope:
+    """`cone` has homogeneous rows. `state_of` has the state of each column of the table where the formulas are."""
+
+    cone: LinearProgram
+    state_of: dict[int, int]
+    states: int
+    workspace: Workspace
+
+    @classmethod
+    def of(cls, problem: Problem, workspace: Workspace) -> Polytope:
+        """The formulas are the problem's evidence. Raises OutOfRoom."""
+        theory, _, _, images = pose(problem, workspace)
+        circuit, constraints = theory.circuit.fork(), list(theory.system.constraints)
+        formulas = [image(literal, images) for literal in problem.evidence]
+        single = circuit.nodes.count(None) <= LISTED_ATOMS
+        for at, formula in enumerate(formulas):
+            if circuit.nodes[abs(formula)] is not None and not single:  # an atom in its place keeps their table narrow
+                formulas[at] = atom = circuit.atom()
+                constraints += [always(circuit.implies(atom, formula)), always(circuit.implies(formula, atom))]
+        system = System(circuit, constraints)
+        scopes = [*(row.events for row in system.rows.values()), formulas]
+        try:
+            certain, deadline = system.certain.values(), workspace.deadline
+            tree = junction_tree(circuit, certain, scopes, MOST_CELLS, deadline, single=single, pruned=True)
+        except TooWide:
+            raise OutOfRoom from None
+        cone, _, starts = TreeProgram(system, tree, workspace).program(range(len(tree.tables)))
+        table, start = tree.tables[home := tree.home(formulas)], starts[home]
+        state_of = dict.fromkeys(range(start, start + table.allowed.bit_count()), 0)
+        for bit, formula in enumerate(formulas):
+            for rank in table.ranks(formula):
+                state_of[start + rank] |= 1 << bit
+        return cls(cone, state_of, 1 << len(formulas), workspace)
+
+    def vertices(self) -> Vertices | None:
+        if self._rays is None:
+            return None
+        points = {tuple(self._projected(dict(enumerate(ray)))) for ray in self._rays}
+        integers, scale = common_scale(share for point in sorted(points) for share in point)
+        return [tuple(integers[at : at + self.states]) for at in range(0, len(integers), self.states)], scale
+
+    def cheapest(self, costs: Sequence[Number]) -> Distribution:
+        integers, _ = common_scale(costs)
+        least = min(integers)
+        divisor = math.gcd(*[cost - least for cost in integers]) or 1
+        # Costs that differ only in origin and unit share an answer, as those of one search often do.
+        if (key := tuple([(cost - least) // divisor for cost in integers])) not in self._optima:
+            unit = 1 << max(key).bit_length()
+            cost: dict[int, Number] = {
+                at: Fraction(key[state], unit) for at, state in self.state_of.items() if key[state]
+            }
+            program = replace(self.cone, rows=list(self.cone.rows), equal=set(self.cone.equal), rhs={}, cost=cost)
+            program.add_row(dict.fromkeys(self.state_of, 1), True, 1)
+            self._optima[key] = self._projected(solve(program, self.workspace).primal)
+        return self._optima[key]
+
+    def cut(self, state: int, lower: Number, upper: Number) -> Polytope:
+        rows = list(self.cone.rows)
+        for end, sign in ((lower, 1), (upper, -1)):
+            if 0 < end < 1:
+                share, whole = end.as_integer_ratio()
+                rows.append({at: sign * (whole * (own == state) - share) for at, own in self.state_of.items()})
+        return replace(self, cone=replace(self.cone, rows=rows))
+
+    @cached_property
+    def _optima(self) -> dict[tuple[int, ...], Distribution]:
+        return {}
+
+    def _projected(self, weights: Mapping[int, Number]) -> Distribution:
+        sums: list[Number] = [0] * self.states
+        for column in weights.keys() & self.state_of.keys():
+            sums[self.state_of[column]] += weights[column]
+        whole = sum(sums)
+        return tuple([share and Fraction(share, whole) for share in sums])
+
+    @cached_property
+    def _rays(self) -> list[list[int]] | None:
+        """The cone's extreme rays: start from the axes, and cut by one row at a time."""
+        width = self.cone.width
+        if width > 1 << LISTED_ATOMS:
+            return None
+        # Each ray comes with the bounds and rows that it makes tight, as bits.
+        rays = [([int(at == axis) for at in range(width)], (1 << width) - 1 - (1 << axis)) for axis in range(width)]
+        for number, terms in enumerate(self.cone.rows):
+            bit, slacks = 1 << width + number, [dot(terms, dict(enumerate(ray))) for ray, _ in rays]
+            inside = [(*ray, slack) for ray, slack in zip(rays, slacks, strict=True) if slack > 0]
+            outside = [(*ray, slack) for ray, slack in zip(rays, slacks, strict=True) if slack < 0]
+            kept = [(ray, tight | bit) for (ray, tight), slack in zip(rays, slacks, strict=True) if not slack]
+            kept += [] if number in self.cone.equal else [(ray, tight) for ray, tight, _ in inside]
+            fewest = width - 2  # two rays span an edge only if so many are tight on both, and on no third ray
+            for one, ones, above in inside:
+                self.workspace.deadline.check()
+                for other, others, below in outside:
+                    both = ones & others
+                    if both.bit_count() >= fewest and sum([both & tight == both for _, tight in rays]) == 2:
+                        ray = [above * y - below * x for x, y in zip(one, other, strict=True)]
+                        divisor = math.gcd(*ray)
+                        kept.append(([each // divisor for each in ray], both | bit))
+                if len(kept) > MOST_RAYS:
+                    return None
+            rays = kept
+        return [ray for ray, _ in rays]

@@ -1,0 +1,1 @@
+"""The least and greatest conditional probability in a compiled model. Start at `extremes`."""

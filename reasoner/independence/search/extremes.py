@@ -1,0 +1,145 @@
+"""Both bounds of a compiled model, and whether they are exact.
+
+The model's size alone decides whether exact numbers are tried. Where floats run out of range, they do all the work.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from itertools import islice
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from kb.deadline import Deadline, OutOfTime
+from kb.stages import stage
+from reasoner.independence.compiled.arithmetic import Compiled
+from reasoner.independence.compiled.tables import Implicit, Listed
+from reasoner.independence.search import rays
+from reasoner.independence.search.minimising import Minimum, exact_probability, shaded
+from reasoner.independence.search.presolve import at_ends, requisite
+from reasoner.independence.search.screening import Point
+from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, Outcome, Progress, out_of_time
+
+# Work is counted in products of short integers.
+CHEAP_NETWORK, CHEAP_DIAGRAM, OVERHEAD_OF_A_STEP = 60_000, 2_000_000, 200
+SHORT = 2000  # bits
+PASSES_IN_A_PROOF, FEWEST_REGIONS = 10, 20
+HEAD_START = 8  # regions, before any time goes to weaker bounds
+
+
+class Extremes(NamedTuple):
+    """`points` attain the lower and the upper bound, where they are known."""
+
+    outcome: Outcome
+    points: tuple[Point | None, Point | None] = (None, None)
+
+
+def extremes(forms: Iterator[Compiled], deadline: Deadline, progress: Progress) -> Extremes:
+    """`forms` are compilations of one model; a second one is taken only if a search is needed."""
+    low, high = _presolved(next(forms))
+    method: Callable[[bool], Extremes]
+    if settled := all(table.is_point for table in low.tables):
+        name, method = "evaluation", partial(_evaluated, low, high, deadline)
+    elif not low.circuit.is_diagram and rays.are_few(low):
+        name, method = "extreme rays", partial(_by_rays, low, deadline)
+    else:
+        low, high = _presolved(second) if (second := next(forms, None)) else (low, high)
+        name, method = "branch and bound", partial(_searched, low, high, deadline, progress)
+    # Floats guide a search, except where it is just a linear program or two.
+    guided = name == "branch and bound" and [type(each) for each in low.tables if not each.is_point] != [Implicit]
+    with stage(name, cells=low.circuit.cells):
+        if (guided or _work(low) > _allowance(low)) and not any(table.underflows for table in low.tables):
+            # In a diagram nothing is scaled up again, so what underflows is lost only from a tiny result.
+            lenient = settled and low.circuit.is_diagram
+            with suppress(FloatingPointError), np.errstate(all="raise", under="ignore" if lenient else "raise"):
+                return method(False)
+        return method(True)
+
+
+def _presolved(compiled: Compiled) -> tuple[Compiled, Compiled]:
+    """For the lower bound, and for the upper."""
+    if all(table.is_point for table in compiled.tables):
+        return compiled, compiled
+    if compiled.circuit.is_diagram:
+        return at_ends(compiled, 1), at_ends(compiled, -1)
+    return (smaller := requisite(compiled)), smaller
+
+
+def _work(compiled: Compiled) -> int:
+    """Of one pass in exact numbers."""
+    circuit, tables = compiled[:2]
+    cells = sum(
+        [prod(step.shape) * (1 if step.table is None else tables[step.table].breadth) for step in circuit.steps]
+    )
+    return cells * (SHORT + sum([table.scale.bit_length() for table in tables])) // SHORT
+
+
+def _allowance(compiled: Compiled) -> int:
+    circuit = compiled.circuit
+    return (CHEAP_DIAGRAM if circuit.is_diagram else CHEAP_NETWORK) + OVERHEAD_OF_A_STEP * len(circuit.steps)
+
+
+def _outcome(lower: Fraction | None, upper: Fraction | None, rounding: float) -> Outcome:
+    if lower is None or upper is None:
+        return Outcome(IMPOSSIBLE)
+    outward = shaded(lower, 4 * rounding), 1 - shaded(1 - upper, 4 * rounding)
+    return Outcome(EXACT if outward == (lower, upper) else APPROXIMATE, *outward)
+
+
+def _evaluated(low: Compiled, high: Compiled, deadline: Deadline, exactly: bool) -> Extremes:
+    circuit = low.circuit
+
+    def probability(point: Point) -> Fraction | None:
+        if exactly:
+            return exact_probability(low, point, deadline)
+        sums = circuit.evaluate([table.point() for table in point], low.payoffs.astype(float), deadline).root
+        if circuit.is_diagram and sums.min() < 1e-200:
+            raise FloatingPointError
+        yes, no = map(Fraction, sums.tolist())
+        return yes / (yes + no) if yes or no else None
+
+    one, other = ([table for table in side.tables if isinstance(table, Listed)] for side in (low, high))
+    lower = probability(one)
+    upper = lower if one == other else probability(other)
+    return Extremes(_outcome(lower, upper, 0 if exactly else circuit.rounding), (one, other))
+
+
+def _by_rays(compiled: Compiled, deadline: Deadline, exactly: bool) -> Extremes:
+    found, rounding = rays.probabilities(compiled, exactly, deadline), compiled.circuit.rounding
+    return Extremes(_outcome(min(found, default=None), max(found, default=None), 0 if exactly else 4 * rounding))
+
+
+def _searched(lowest: Compiled, highest: Compiled, deadline: Deadline, progress: Progress, exactly: bool) -> Extremes:
+    """The two sides take turns, so that both have something to show if time runs out."""
+    sides = lowest, highest._replace(payoffs=highest.payoffs[::-1])
+    low, high = both = [Minimum(side, side is not lowest, exactly, deadline) for side in sides]
+    searches = [_sharing(each.prove() if exactly else each.approach(), each.tighten()) for each in both]
+    try:
+        while searches := [search for search in searches if next(search, False)]:
+            progress.enclose(low.outer, 1 - high.outer)
+            for value in [low.inner] * bool(low.point) + [1 - high.inner] * bool(high.point):
+                progress.attain(value)
+    except OutOfTime:
+        return Extremes(out_of_time(low.outer, 1 - high.outer, attained=progress.attained))
+    if low.point is None and high.point is None:
+        return Extremes(Outcome(IMPOSSIBLE))
+    if not exactly and (work := _work(lowest)) <= _allowance(lowest):
+        passes = PASSES_IN_A_PROOF * _allowance(lowest) // (work + OVERHEAD_OF_A_STEP * len(lowest.circuit.steps))
+        regions = FEWEST_REGIONS + passes * all(isinstance(table, Listed) for table in lowest.tables)
+        with suppress(OutOfTime), stage("exact proof"):
+            all(len(list(islice(each.prove(), regions))) < regions for each in both)
+    status = EXACT if all(each.outer == each.attained for each in both) else APPROXIMATE
+    return Extremes(Outcome(status, low.outer, 1 - high.outer), (low.point or high.point, high.point or low.point))
+
+
+def _sharing(main: Iterator[None], fallback: Iterator[None]) -> Iterator[bool]:
+    """Step through `main`, giving `fallback` every third turn once it proves long."""
+    for turn, _ in enumerate(main):
+        yield True
+        if turn > HEAD_START and turn % 2:
+            next(fallback, None)

@@ -1,0 +1,97 @@
+"""The choice of method, from the most structure to the least.
+
+1. Choices, and blocks that only their own statements speak of, are a model in product form (`product`).
+2. Choices on top of anything else are summed out, one vertex at a time (`mixtures`).
+3. Independent atoms that are seen only through one formula become one atom (`families`).
+4. Blocks beside other atoms and statements are seen through a few classes (`coupling`).
+5. Any other independence is a bilinear program (`bilinear`).
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from kb.deadline import OutOfRoom
+from kb.ground.circuit import TRUE
+from kb.ground.problem import Independent, Problem, is_default
+from reasoner.independence import product
+from reasoner.independence.blocks import variables_of
+from reasoner.independence.factorising import Factorisation, factorise
+from reasoner.independence.families import multiplied_out
+from reasoner.independence.model import model_of, uncertain_atoms
+from reasoner.linear import bounds as linear
+from reasoner.outcome import PARTIAL, UNSUPPORTED, Outcome
+from reasoner.workspace import Workspace
+
+MOST_MEMBERS = 8  # of a statement in a bilinear program, where n of them take about 2**n equations
+
+
+def solve(problem: Problem, workspace: Workspace) -> Outcome:
+    """Raises OutOfTime or OutOfRoom only if nothing is known of the bounds."""
+    independent = [index for index, each in enumerate(problem.constraints) if type(each) is Independent]
+    defaults = [index for index, each in enumerate(problem.constraints) if is_default(each)]
+    if independent and defaults:
+        note = "`independent` cannot be combined with `usually`"
+        return Outcome(UNSUPPORTED, note=note, noted=(independent[0], defaults[0]))
+    if not independent and not problem.mechanisms:
+        return linear.solve(problem, workspace)
+    progress = workspace.progress(problem)
+    if not problem.constraints and not uncertain_atoms(problem):
+        return product.extremes(model_of(problem), workspace, progress)
+    factors = _by_outright_blocks(problem) if independent else as_one_block(problem)
+    if factors and not factors.others and not factors.unlisted and not defaults:
+        with suppress(OutOfRoom):  # a block that is too wide may yield to the methods below
+            variables = variables_of(factors, problem, workspace)
+            if isinstance(variables, Outcome):
+                return variables
+            return product.extremes(model_of(factors.rest, *variables), workspace, progress)
+    if problem.mechanisms:
+        from reasoner.independence import mixtures
+
+        return mixtures.solve(problem, as_one_block(problem), solve, workspace)
+    smaller = multiplied_out(problem, workspace)
+    return smaller.restored(_entangled(smaller.problem, workspace))
+
+
+def as_one_block(problem: Problem) -> Factorisation:
+    linear_part = [at for at, each in enumerate(problem.constraints) if type(each) is not Independent]
+    factors = factorise(problem.keeping(linear_part), [uncertain_atoms(problem)])
+    assert factors
+    return factors
+
+
+def _by_outright_blocks(problem: Problem) -> Factorisation | None:
+    """By the longest `independent` statement that has no condition."""
+    outright = {
+        at: each for at, each in enumerate(problem.constraints) if type(each) is Independent and each.given == TRUE
+    }
+    longest = max(outright, key=lambda at: len(outright[at].members), default=None)
+    return None if longest is None else factorise(problem, outright[longest].blocks, longest)
+
+
+def _entangled(problem: Problem, workspace: Workspace) -> Outcome:
+    statements = [each for each in problem.constraints if isinstance(each, Independent)]
+    if not statements:
+        return linear.solve(problem, workspace)
+    members, found = max(len(statement.members) for statement in statements), None
+    if factors := _by_outright_blocks(problem):
+        from reasoner.independence import coupling
+
+        try:
+            variables = variables_of(factors, problem, workspace)
+            found = (
+                variables
+                if isinstance(variables, Outcome)
+                else coupling.solve(factors.rest, variables, solve, workspace)
+            )
+        except OutOfRoom:
+            if members > MOST_MEMBERS:
+                raise
+    if found and (found.status not in (PARTIAL, UNSUPPORTED) or members > MOST_MEMBERS):
+        return found
+    if members > MOST_MEMBERS:
+        note = f"{members} independent formulas here are also tied by other statements; the limit is {MOST_MEMBERS}"
+        return Outcome(UNSUPPORTED, note=note)
+    from reasoner.independence import bilinear
+
+    return bilinear.solve(problem, workspace)
