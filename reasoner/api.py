@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from kb.analysis.kinds import DEFINED
 from kb.errors import TYPED, InputError, Source, nearest, printable
 from kb.formats.loader import including
+from kb.formats.registry import MISSION_TIME
 from kb.ground.circuit import Circuit
 from kb.language.parser import check_weights, parse, parse_typed
 from kb.language.printer import show
@@ -30,6 +31,7 @@ from kb.language.syntax import (
     negation,
     observed_formula,
 )
+from kb.numbers import Number
 from kb.store.base import KnowledgeBase
 from kb.store.forms import canonical
 from kb.store.journal import Journal, OnQuery
@@ -43,6 +45,7 @@ from reasoner.workspace import Workspace
 if TYPE_CHECKING:  # these load on first use, to keep a plain query quick to start
     from pathlib import Path
 
+    from reasoner.cases.fitting import Fit
     from reasoner.results.comparison import Comparison
     from reasoner.results.explanation import Explanation
     from reasoner.results.report import Report
@@ -65,13 +68,15 @@ class Reasoner:
     Instances share no state; use each from one thread at a time.
     """
 
-    def __init__(self, *, timeout: float = 60, solver: str = "auto", widen: object = 0) -> None:
+    def __init__(
+        self, *, timeout: float = 60, solver: str = "auto", widen: object = 0, mission_time: Any = MISSION_TIME
+    ) -> None:
         check_choice("solver", solver, SOLVERS)
         self.workspace = Workspace(solver=solver)
         self.base = KnowledgeBase(self.workspace.deadline, 0, partial(_satisfiable, self.workspace))
         self.widen = widen
         self.timeout = timeout
-        self.journal, self.inquiry = Journal(self.base), Inquiry(self.base, self.workspace)
+        self.journal, self.inquiry = Journal(self.base, hours(mission_time)), Inquiry(self.base, self.workspace)
         self.slips = Slips(self.base, _warn)
 
     @classmethod
@@ -168,8 +173,17 @@ class Reasoner:
             facts = [each._replace(statement=Evidence(each[0] if holds else negation(each[0]))) for each in facts]
         self.execute(facts)
 
+    def fit(self, table: Any, confidence: float = 0.95) -> Fit:
+        """Fill in each weight `?` from a table of cases."""
+        from reasoner.cases.columns import Cases
+        from reasoner.cases.fitting import fit
+
+        found = fit(self.base, Cases(self.base, table, self.slips.warn), confidence)
+        self.journal.swap(found.change)
+        return found
+
     def undo(self) -> None:
-        """Take back the last load, tell, retract, add_facts or reload."""
+        """Take back the last change, load or reload."""
         self.journal.undo()
 
     def reload(self) -> None:
@@ -217,6 +231,16 @@ class Reasoner:
                 yield
         finally:
             self.base.widening = widening
+
+    def ask_each(self, query: Asked, table: Any, mode: str = "bounds") -> Answers:
+        """An answer for each row of a table, with that row as evidence."""
+        from reasoner.cases.columns import Cases
+        from reasoner.cases.each import answer_each
+
+        check_choice("mode", mode, MODES)
+        (clause, formula), cases = self._single(query), Cases(self.base, table, self.slips.warn)
+        self.slips.of_query(clause)
+        return Answers(answer for (answer,) in answer_each(self.inquiry, [formula], cases, mode))
 
     def answers(self, query: Asked, modes: Collection[str]) -> Iterator[list[Answer]]:
         """For each instance, as soon as it is known, its answer in each of these modes."""
@@ -308,6 +332,16 @@ def check_choice(what: str, name: str, choices: Collection[str]) -> None:
         raise InputError(
             f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}"
         )
+
+
+def hours(value: Any) -> Number:
+    if value == MISSION_TIME:
+        return MISSION_TIME
+    from kb.formats.tables.cells import constant
+
+    if isinstance(number := constant(value), str) or number < 0:
+        raise InputError("the mission time must be a number of hours, and not negative")
+    return number
 
 
 def _satisfiable(workspace: Workspace, circuit: Circuit, literals: Sequence[int]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -55,6 +55,7 @@ class KnowledgeBase:
         self.named: set[Predicate] = set()  # by an `assert` or a `retract`, past or to come
         self.ever_stated: set[Predicate] = set()  # of these, the predicates of facts
         self._snapshot: Snapshot | None = None
+        self._extending = False  # the program is being changed in place
         self._mentions: Counter[Any] | None = None
 
     def __iter__(self) -> Iterator[Clause]:
@@ -182,7 +183,8 @@ class KnowledgeBase:
 
     def apply(self, change: Change) -> None:
         """Raises InputError, and changes nothing, if the result would not be a valid knowledge base."""
-        before, snapshot = self.program, self._snapshot
+        before, size, snapshot = self.program, len(self.program.clauses), self._snapshot
+        self._extending = False
         try:
             recompiled = self.restore(change)
             # Running out of time is harmless, since grounding checks again what it uses.
@@ -190,24 +192,34 @@ class KnowledgeBase:
                 check_guarded_weights(state, None if recompiled else [*change.added, *change.removed])
         except BaseException:
             self._store(change.inverse())
-            self._install(before)
-            self._snapshot = snapshot
+            self._install(self._compiled(before.clauses[:size]) if self._extending else before)
+            self._snapshot = None if self._extending else snapshot
             raise
 
     def restore(self, change: Change) -> bool:
         """Go to a state that is known to be valid. True if that took compiling."""
-        self._snapshot, clauses = None, self._store(change)
-        if clauses is not None:
-            self._install(Program(clauses, self.facts.relations.keys() | self.ever_stated))
-        return clauses is not None
+        self._snapshot = None
+        gone, come, stale = self._store(change)
+        if len(come) == 1 and not gone and not stale:
+            self._extending = True  # so that a failure compiles the program again
+            observed = ChainMap[Predicate, Any](self.facts.relations, self.observations.predicates)
+            if self.program.extend(come[0], observed):
+                return False
+            self._extending = False
+        if stale := stale or bool(gone or come):
+            self._install(self._compiled([clause for clause in self.program.clauses if id(clause) not in gone] + come))
+        return stale
+
+    def _compiled(self, clauses: Sequence[Clause]) -> Program:
+        return Program(clauses, self.facts.relations.keys() | self.ever_stated)
 
     def _install(self, program: Program) -> None:
         if program is not self.program:
             self.program = program
             self.observations.reindex(program.kinds)
 
-    def _store(self, change: Change) -> list[Clause] | None:
-        """Change the facts and evidence. Returns the other clauses if they need compiling again."""
+    def _store(self, change: Change) -> tuple[set[int], list[Clause], bool]:
+        """Change the facts and evidence. Returns the other clauses that go and come, and whether the rest are stale."""
         gone, come, recompile = set(), [], False
         if self._mentions is not None:
             self._mentions.update(_observed_constants(change.added))
@@ -236,9 +248,7 @@ class KnowledgeBase:
                 self.observations.add(clause._replace(statement=Evidence(tied)))
             else:
                 come.append(clause)
-        if gone or come or recompile:
-            return [clause for clause in self.program.clauses if id(clause) not in gone] + come
-        return None
+        return gone, come, recompile
 
     def _holding(self, statement: Any) -> list[Clause]:
         """The clauses that say this, whatever they call their variables."""
@@ -249,14 +259,11 @@ class KnowledgeBase:
         elif type(statement) is Observation:
             return [each for each in self._weighing(statement.formula) if canonical(each[0]) == canonical(statement)]
         else:
-            alike = (clause for clause in self.program.clauses if type(clause.statement) is type(statement))
-            wanted = canonical(statement)
-            return [clause for clause in alike if canonical(clause.statement) == wanted]
+            return self.program.saying(statement)
         return [found] if found else []
 
     def predicates(self) -> set[Predicate]:
-        observed = {atom.predicate for atom in atoms(tuple(self.observations))}
-        return {*self.program.predicates, *self.facts.relations, *observed, *self.named}
+        return {*self.program.predicates, *self.facts.relations, *self.observations.predicates, *self.named}
 
     @property
     def mentions(self) -> Counter[Any]:

@@ -12,9 +12,12 @@ from typing import Any
 
 from kb.analysis import prolog
 from kb.collector import paused_collector
+from kb.deadline import Deadline
 from kb.errors import InputError
 from kb.formats.loader import follow_includes, including
+from kb.formats.registry import MISSION_TIME, Context
 from kb.language.syntax import Atom, Clause, Declaration, Include, Predicate, Query, Update, atoms
+from kb.numbers import Number
 from kb.stages import stage
 from kb.store.base import Change, KnowledgeBase
 from kb.store.forms import canonical
@@ -50,8 +53,8 @@ class Save:
 
 
 class Journal:
-    def __init__(self, base: KnowledgeBase) -> None:
-        self.base = base
+    def __init__(self, base: KnowledgeBase, mission_time: Number = MISSION_TIME) -> None:
+        self.base, self.mission_time = base, mission_time
         self.steps: deque[Step] = deque()  # those that can be undone
         self.files: set[str] = set()
         self._numbers = count()
@@ -75,7 +78,7 @@ class Journal:
         base = self.base
         with self._step(script, first) as step:
             with stage("reading"), paused_collector():
-                clauses = migrated(follow_includes(script, self.files, base.deadline), step.remarks)
+                clauses = read(script, self.files, base.deadline, Context(base, self.mission_time), step.remarks)
                 commands = [*first, *(clause for clause in clauses if type(clause.statement) in (Query, Update))]
                 updated = [each.statement.statement for each in commands if type(each.statement) is Update]
                 step.stated = {each.predicate for each in updated if type(each) is Atom} - base.ever_stated
@@ -96,9 +99,15 @@ class Journal:
                 elif on_query:
                     on_query(command)
 
+    def swap(self, change: Change) -> None:
+        """Put some statements in the place of others, as one step."""
+        retracts = [clause._replace(statement=Update("retract", clause.statement)) for clause in change.removed]
+        with self._step([*change.added, *retracts], ()) as step:
+            self._make(step, change)
+
     def reload(self) -> None:
         """Read the files again, and redo on top of them what was asserted and retracted since."""
-        fresh = Journal(KnowledgeBase(self.base.deadline, self.base.timeout))
+        fresh = Journal(KnowledgeBase(self.base.deadline, self.base.timeout), self.mission_time)
         if save := next(reversed(self._saves.values()), None):
             fresh._start_from(save)
         for earlier in (*self._older, *self.steps):
@@ -205,13 +214,22 @@ class Journal:
             step.changes.append(change)
 
 
+def read(
+    script: Sequence[Clause], files: set[str], deadline: Deadline, context: Context, remarks: list[tuple[Clause, str]]
+) -> list[Clause]:
+    """With all that the script includes, in today's language. `files` and `remarks` are added to."""
+    clauses = migrated(follow_includes(script, files, deadline, context), remarks)
+    remarks += [(clause, clause.statement.message) for clause in context.remarks]
+    return clauses
+
+
 def _refuse_unread(clauses: Sequence[Clause], base: KnowledgeBase) -> None:
     """Facts that ProbLog would take as commands."""
     added = [each._replace(statement=each.statement.statement) if type(each[0]) is Update else each for each in clauses]
-    read = base.program.predicates | _named_by([each[0] for each in added if type(each[0]) is not Atom])
+    used = base.program.predicates | _named_by([each[0] for each in added if type(each[0]) is not Atom])
     for original, clause in zip(clauses, added, strict=True):
         if type(clause.statement) is Atom and clause.place and getattr(original[0], "keyword", "") != "retract":
-            prolog.check_read(clause, read)
+            prolog.check_read(clause, used)
 
 
 def _named_by(statements: Sequence[Any]) -> set[Predicate]:

@@ -12,8 +12,9 @@ from pathlib import Path
 from kb.analysis.kinds import CRISP
 from kb.analysis.prolog import COMMANDS, RESERVED
 from kb.errors import InputError
+from kb.formats.registry import NATIVE, format_of
 from kb.language.printer import show, show_statement
-from kb.language.syntax import TRUE, Atom, Declaration, Evidence, Rule, atoms
+from kb.language.syntax import TRUE, Atom, Declaration, Evidence, Rule
 from kb.store.base import KnowledgeBase
 from kb.store.migration import header, is_unedited
 
@@ -29,7 +30,7 @@ def lines(base: KnowledgeBase) -> Iterator[str]:
             yield show_statement(statement)
     # A predicate that has lost its last fact can still be asked about, and one of the user's stays theirs.
     program, with_facts = base.program, base.facts.relations.keys()
-    in_use = program.predicates.union(with_facts, (atom.predicate for atom in atoms(tuple(base.observations))))
+    in_use = program.predicates.union(with_facts, base.observations.predicates)
     emptied = (base.named - in_use - RESERVED) | {
         each for each in base.ever_stated - with_facts if each not in program.kinds
     }
@@ -41,7 +42,7 @@ def save(base: KnowledgeBase, path: str | os.PathLike[str]) -> Path | None:
     """Replace the file in one step. If it was written or edited by hand, returns the path of a backup."""
     try:
         target, backup = Path(os.path.realpath(path)), None
-        if target.suffix.lower() in (".cl", ".clq") or (target.exists() and not target.is_file()):
+        if format_of(target) is not NATIVE or (target.exists() and not target.is_file()):
             raise InputError(f"cannot save to {path}", hint="give the name of a .kb file")
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as folder:
             draft = Path(folder, "draft")

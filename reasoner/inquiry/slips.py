@@ -1,8 +1,8 @@
 """Input that is valid, but probably not what was meant. Each slip is told once."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice, takewhile
 from typing import Any
 
 from kb.analysis.kinds import CRISP, UNCERTAIN
@@ -30,6 +30,7 @@ from kb.store.journal import Step
 from kb.store.spelling import likely_meant, neighbour, neighbouring
 from reasoner.results.answer import Citation
 
+FEW = 20  # clauses, which are quicker to look at than the whole program
 MOST_SPELT = 200  # new constants of one step
 MOST_OF_A_KIND = 5  # warnings about the atoms of one predicate
 MOST_REMEMBERED = 1000
@@ -46,27 +47,28 @@ class Slips:
     def of_step(self, step: Step) -> None:
         base, added = self._base, [clause for change in step.changes for clause in change.added]
         observed = [clause for clause in added if type(clause.statement) in (Atom, Evidence, Observation)]
-        self._tell(step.remarks)
-        self._tell(unused(base, observed, step.queries, {clause.place for clause in step.first}))
+        self.tell(step.remarks)
+        self.tell(unused(base, observed, step.queries, {clause.place for clause in step.first}))
         asserted = [
             each for each in observed if each.asserted and (each.place or not base.program.kinds.crisp(each[0]))
         ]
-        self._tell(self._lone_constants(asserted, step.queries))
-        self._tell(idle_observations(base, observed if len(observed) == len(added) else base.weighed.values()))
+        self.tell(self._lone_constants(asserted, step.queries))
+        self.tell(idle_observations(base, observed if len(observed) == len(added) else base.weighed.values()))
         if len(observed) < len(added):
-            self._tell(general_facts(base, added))
-            self._tell(without_clauses(base, each) for each in _clauseless(base) if neighbouring(each, _stated(base)))
+            self.tell(general_facts(base, added))
+            missing = _clauseless(base) if len(added) > FEW else _clauseless(base, _readers(base.program, added))
+            self.tell(without_clauses(base, *each) for each in missing.items() if neighbouring(each[0], _stated(base)))
 
     def of_supposition(self, clauses: list[Clause]) -> None:
-        self._tell(unused(self._base, clauses, (), {clause.place for clause in clauses}))
-        self._tell(idle_observations(self._base, clauses))
-        self._tell(self._lone_constants(clauses, ()))
+        self.tell(unused(self._base, clauses, (), {clause.place for clause in clauses}))
+        self.tell(idle_observations(self._base, clauses))
+        self.tell(self._lone_constants(clauses, ()))
 
     def of_query(self, query: Clause) -> None:
-        self._tell(self._lone_constants([query], ()))
+        self.tell(self._lone_constants([query], ()))
         if missing := _clauseless(self._base):
             reached = _rested_on(self._base, query)
-            self._tell(without_clauses(self._base, each) for each in missing if each in reached)
+            self.tell(without_clauses(self._base, *each) for each in missing.items() if each[0] in reached)
 
     def of_grounded(self, grounded: Grounded) -> None:
         """Relevant uncertain atoms that no statement speaks of, though some speak of others of their predicate."""
@@ -87,7 +89,7 @@ class Slips:
             if atom not in written and said not in self._told and self._unspoken[atom.predicate] < MOST_OF_A_KIND:
                 self._unspoken[atom.predicate] += 1
                 more = "; further such atoms are not named" * (self._unspoken[atom.predicate] == MOST_OF_A_KIND)
-                self._tell([(None, said + more)])
+                self.tell([(None, said + more)])
 
     def _lone_constants(self, clauses: list[Clause], queries: Iterable[Clause]) -> Iterator[Slip]:
         base, asked = self._base, constants_of(tuple(query.statement for query in queries))
@@ -108,7 +110,7 @@ class Slips:
             if meant := neighbour(name, occurs):
                 yield clause, f"{show(name)} occurs nowhere else; did you mean {show(meant)}?"
 
-    def _tell(self, slips: Iterable[Slip]) -> None:
+    def tell(self, slips: Iterable[Slip]) -> None:
         for clause, said in slips:
             if said not in self._told:
                 self._told[said] = None
@@ -123,7 +125,7 @@ def every_slip(base: KnowledgeBase, queries: Iterable[Clause]) -> Iterator[Slip]
     yield from unused(base, [*base.facts, *base.observed()], queries)
     yield from idle_observations(base, base.weighed.values())
     yield from general_facts(base, base.program.clauses)
-    yield from (without_clauses(base, predicate) for predicate in _clauseless(base))
+    yield from (without_clauses(base, *each) for each in _clauseless(base).items())
 
 
 def unused(
@@ -168,11 +170,11 @@ def general_facts(base: KnowledgeBase, clauses: Iterable[Clause]) -> Iterator[Sl
                 yield clause, f"{name} is a variable, so {show(rule)} is said of everything; {advice}"
 
 
-def without_clauses(base: KnowledgeBase, predicate: Predicate) -> Slip:
+def without_clauses(base: KnowledgeBase, predicate: Predicate, reader: Clause) -> Slip:
     name, meant = show_predicate(predicate), neighbouring(predicate, _stated(base))
     kind = "crisp" if base.program.kinds[predicate] == CRISP else ":- dynamic"
     advice = _guess(meant) or f"; write `{kind} {name}.` if that is meant"
-    return base.program.derived(_never_derived)[predicate], f"{name} has no facts or rules, so it is false{advice}"
+    return reader, f"{name} has no facts or rules, so it is false{advice}"
 
 
 def _guess(meant: Predicate | None) -> str:
@@ -183,24 +185,33 @@ def _stated(base: KnowledgeBase) -> set[Predicate]:
     return {*base.program.kinds, *base.program.rules, *base.facts.relations}
 
 
-def _clauseless(base: KnowledgeBase) -> list[Predicate]:
-    candidates = base.program.derived(_never_derived)
-    return [each for each in candidates if each not in base.facts.relations and each not in base.ever_stated]
+def _clauseless(base: KnowledgeBase, readers: dict[Predicate, Clause] | None = None) -> dict[Predicate, Clause]:
+    readers = base.program.derived(_readers) if readers is None else readers
+    return {
+        each: clause
+        for each, clause in readers.items()
+        if each not in base.facts.relations and each not in base.ever_stated
+    }
 
 
-def _never_derived(program: Program) -> dict[Predicate, Clause]:
-    """The predicates that only facts could make true, each with a clause that reads it."""
+def _readers(program: Program, clauses: Sequence[Clause] | None = None) -> dict[Predicate, Clause]:
+    """The predicates that only facts could make true, each with one of the clauses that reads it."""
+
+    def named(statement: Any) -> Iterable[Predicate]:
+        return getattr(statement, "predicates", None) or [atom.predicate for atom in atoms(statement)]
+
+    others = program.rules, program.chance_rules, program.may_be_empty, program.kinds.library
+    candidates = (
+        program.predicates.intersection(p for each in clauses for p in named(each[0]))
+        if clauses
+        else program.predicates
+    )
+    closed = {p for p in candidates if program.kinds[p] != UNCERTAIN and not any(p in known for known in others)}
     readers: dict[Predicate, Clause] = {}
-    closed = {each for each in program.predicates if program.kinds[each] != UNCERTAIN and each not in program.rules}
-    closed -= program.may_be_empty | program.kinds.library | program.chance_rules.keys()
-    for clause in program.clauses:
-        if not closed:
-            break
-        named = getattr(clause.statement, "predicates", None) or [atom.predicate for atom in atoms(clause.statement)]
-        for predicate in closed.intersection(named):
-            readers[predicate] = clause
-            closed.remove(predicate)
-    return dict(sorted(readers.items()))
+    for clause in takewhile(lambda _: closed, clauses or program.clauses):
+        readers |= dict.fromkeys(found := sorted(closed.intersection(named(clause.statement))), clause)
+        closed.difference_update(found)
+    return readers
 
 
 def _rested_on(base: KnowledgeBase, query: Clause) -> set[Predicate]:

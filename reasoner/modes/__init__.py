@@ -56,8 +56,8 @@ MODES = {
     mode.name: mode
     for mode in (
         Mode("bounds", "tight", monotone=True),
-        Mode("inherit", "lexicographic", fails_like="bounds"),
-        Mode("maxent", "entropy", explainer=None, estimates=True),
-        Mode("ds", "combination", combines=True),
+        Mode("inherit", "solving", fails_like="bounds"),
+        Mode("maxent", "solving", explainer=None, estimates=True),
+        Mode("ds", "solving", combines=True),
     )
 }

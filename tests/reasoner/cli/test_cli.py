@@ -97,3 +97,21 @@ def test_ctrl_c_ends_the_process_quietly(words, tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
         assert b"Traceback" not in process.stderr.read()
+
+
+def test_fit_then_each(tmp_path):
+    (model := tmp_path / "model.kb").write_text("? :: rain.  % a comment\n0.9 :: wet | rain.\n?- wet.")
+    (table := tmp_path / "days.csv").write_text("rain\n" + "yes\nno\n" * 50)
+    fitted = command("fit", model, table, "--confidence", "0.9").stdout
+    assert "% a comment" in fitted and "50 of 100" in fitted
+    model.write_text(fitted)
+    done = command("run", model, "--each", table)
+    assert done.stdout.splitlines()[:3] == ["rain,lower,upper,status", "yes,0.9,0.9,exact", "no,0.0,1.0,exact"]
+    assert command("run", model, "--each", table, "--json").returncode == 2
+
+
+def test_convert_and_widen(tmp_path):
+    (program := tmp_path / "wet.pl").write_text("0.3::rain.\nwet :- rain.\nquery(wet).")
+    (tmp_path / "wet.kb").write_text(command("convert", program).stdout)
+    (answer,) = objects(command("run", tmp_path / "wet.kb", "--json", "--widen", "10%"))
+    assert (answer["lower_exact"], answer["upper_exact"]) == ("27/100", "33/100")
