@@ -9,9 +9,9 @@ from contextlib import contextmanager
 def paused_collector() -> Iterator[None]:
     # Only a caller that found it running restarts it, so nested and concurrent pauses end well.
     running = gc.isenabled()
-    if running:
-        gc.disable()
     try:
+        if running:
+            gc.disable()
         yield
     finally:
         if running:

@@ -25,7 +25,6 @@ from kb.language.syntax import (
     Head,
     Op,
     Rule,
-    Var,
     Weighted,
     atoms,
     conjunction,
@@ -128,11 +127,12 @@ def split(clause: Clause, statement: Rule | Chance, kinds: Kinds, rules: Rules) 
         for node in subtrees(formula, guards=False):
             if (type(node) is Atom and kinds.crisp(node)) or is_op(node, *BUILTINS):
                 return False
-        return not isinstance(statement, Chance) or common.issuperset(variables(formula))
+        if not isinstance(statement, Chance) and not any(map(kinds.is_chancy, atoms(formula))):
+            return True
+        heads = statement.heads if isinstance(statement, Chance) else statement.head
+        guard = [part for part in operands(statement.body, ",") if type(part) is Atom and kinds.crisp(part)]
+        return set(variables(heads, *guard)).issuperset(variables(formula))
 
-    common: set[Var] = set()
-    if isinstance(statement, Chance):
-        common.update(variables(statement.heads, *[x for x in operands(statement.body, ",") if type(x) is Atom]))
     compiler = Compiler(clause, kinds, rules)
     crisp = isinstance(statement, Rule) and kinds.crisp(statement.head)
     bodies = alternatives(statement.body, clause.place, None if crisp else wholly_open)

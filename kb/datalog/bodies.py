@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, product
 from math import prod
@@ -12,7 +12,7 @@ from typing import Any
 from kb import limits
 from kb.errors import InputError, Place
 from kb.language.printer import show
-from kb.language.syntax import Atom, Formula, Op, Term, Var, is_op, negation, variables
+from kb.language.syntax import Atom, Formula, Op, Predicate, Term, Var, is_op, negation, variables
 from kb.language.syntax import wildcards as wildcards
 
 Body = tuple[Formula, ...]  # atoms and built-ins, each perhaps under one `not`
@@ -26,12 +26,13 @@ class Derivation:
     head: tuple[Term, ...]
     body: Body
     place: Place | None
+    joins: dict[tuple[bool, ...], Any] = field(default_factory=dict)  # compiled, for each pattern of known arguments
 
     @cached_property
-    def is_lookup(self) -> bool:
-        """Whether the rows are just those of one predicate."""
+    def lookup(self) -> Predicate | None:
+        """The predicate whose rows these are, if it is that simple."""
         only = self.body[0] if len(self.body) == 1 else None
-        return type(only) is Atom and only.args == self.head == tuple(variables(self.head))
+        return only.predicate if type(only) is Atom and only.args == self.head == tuple(variables(self.head)) else None
 
 
 def alternatives(formula: Formula, place: Place | None, whole: Callable[[Formula], bool] | None = None) -> list[Body]:

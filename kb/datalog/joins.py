@@ -6,8 +6,8 @@ A row holds the constants of the literals, and then a value for each variable th
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
-from operator import itemgetter
+from itertools import compress, islice
+from operator import itemgetter, not_
 from typing import Any, Protocol
 
 from kb.datalog import arithmetic
@@ -68,11 +68,7 @@ class Join:
 
     def _absence(self, atom: Atom) -> Stage:
         predicate, pattern = atom.predicate, self._patterns(atom)
-        return lambda rows, server: [
-            row
-            for row, found in zip(rows, server.solve_each(predicate, list(map(pattern, rows))), strict=True)
-            if not found
-        ]
+        return lambda rows, server: compress(rows, map(not_, server.solve_each(predicate, list(map(pattern, rows)))))
 
     def _lookup(self, atom: Atom, at: int) -> Stage:
         predicate, pattern, args = atom.predicate, self._patterns(atom), atom.args

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from kb import limits
@@ -11,7 +13,7 @@ from kb.datalog.bodies import Derivation, bound_by, is_absence, needed_by
 from kb.datalog.facts import Facts, Pattern, public
 from kb.datalog.joins import Join
 from kb.datalog.planning import Call, Run, Stored, lone_run, plans
-from kb.datalog.rules import Known, Rules
+from kb.datalog.rules import Rules
 from kb.deadline import Deadline
 from kb.errors import InputError
 from kb.language.syntax import Atom, Op, Predicate, Row, Var, atoms, variables
@@ -30,8 +32,7 @@ class Datalog:
         self._rules, self._facts, self._deadline = rules, facts, deadline
         self.check = deadline.check
         self._counted = self._depth = self._closures = 0
-        self._joins: dict[tuple[Derivation, Known], Join] = {}
-        self._answers: dict[Predicate, dict[Pattern, Collection[Row]]] = {}
+        self._answers: dict[Predicate, dict[Pattern, Collection[Row]]] = defaultdict(dict)
         self._faults: dict[tuple[Derivation, Op, tuple[Var, ...]], dict[Row, str]] = {}
         self._expand: Callable[[int], bool] = bool
 
@@ -44,16 +45,21 @@ class Datalog:
     def solve(self, relation: Predicate | Derivation, pattern: Pattern) -> Collection[Row]:
         """The rows of a predicate, or of a lone clause, that match a pattern."""
         if isinstance(relation, Derivation):
-            if not relation.is_lookup:
-                return self._checked(self._join, relation, pattern)
-            if relation.body[0].predicate in self._rules.demanding:  # type: ignore[union-attr]
-                self._compiled(relation, pattern)
-            relation = relation.body[0].predicate  # type: ignore[union-attr]
-        if relation not in self._rules:
+            if (only := relation.lookup) and only not in self._rules.demanding:
+                return self.solve(only, pattern)
+            self._depth += 1
+            rows = self._join(relation, pattern)
+        elif relation not in self._rules:
             return self._stored(relation, pattern)
-        answers = self._answers.setdefault(relation, {})
-        if (rows := answers.get(pattern)) is None:
-            rows = answers[pattern] = self._checked(self._resolve, relation, pattern)
+        elif (known := self._answers[relation].get(pattern)) is not None:
+            return known
+        else:  # in this frame, since each negation that rests on another nests one more query
+            self._depth += 1
+            with self._engine as engine:
+                rows = self._answers[relation][pattern] = engine.ask(self._planned(relation, pattern), pattern)
+        while self._depth == 1 and self._faults:
+            self._report_faults()
+        self._depth -= 1
         return rows
 
     def solve_each(self, predicate: Predicate, patterns: list[Pattern]) -> Iterable[Collection[Row]]:
@@ -62,26 +68,27 @@ class Datalog:
                 if len(distinct := dict.fromkeys(general)) * SHARING <= len(patterns):
                     found = {row for pattern in distinct for row in self.solve(predicate, pattern)}
                     return [(each,) if each in found else () for each in patterns]
-        return [self.solve(predicate, pattern) for pattern in patterns]
+        return map(self.solve, repeat(predicate), patterns)
 
     def closure(self, start: Item, linked: Callable[[list[Item]], Iterable[Item]]) -> list[Item]:
         """The answers to `relevant(start).  relevant(B) :- relevant(A), linked(A, B).`, a layer at a time."""
-        engine, layers, seen = self._engine, [[start]], {start: None}
+        layers, seen = [[start]], {start: None}
 
         def expand(layer: int) -> bool:
             layers.append([item for item in dict.fromkeys(linked(layers[layer])) if item not in seen])
             seen.update(dict.fromkeys(layers[-1]))
             return bool(layers[-1])
 
-        if "relevant" not in engine:
-            search, a, b = map(Var, "SAB")
-            engine.declare("relevant", 2)
-            engine.serve("linked", 1, 1, lambda row: [[(row[0] + 1,)] if self._expand(row[0]) else []])
-            engine.add(("relevant", (search, 0)), [])
-            engine.add(("relevant", (search, b)), [("relevant", (search, a)), ("linked", (a, b))])
         outer, self._expand = self._expand, expand
         self._closures += 1
-        found = engine.ask("relevant", (self._closures, None))
+        with self._engine as engine:
+            if "relevant" not in engine:
+                search, a, b = map(Var, "SAB")
+                engine.declare("relevant", 2)
+                engine.serve("linked", 1, 1, lambda row: [[(row[0] + 1,)] if self._expand(row[0]) else []])
+                engine.add(("relevant", (search, 0)), [])
+                engine.add(("relevant", (search, b)), [("relevant", (search, a)), ("linked", (a, b))])
+            found = engine.ask("relevant", (self._closures, None))
         self._expand = outer
         return [item for _, layer in found for item in layers[layer]]  # type: ignore[index]
 
@@ -105,19 +112,11 @@ class Datalog:
             return dict.fromkeys([*rows, *self._rules.facts.matching(predicate, pattern)])
         return rows
 
-    def _checked(self, answer: Callable[[Any, Pattern], Collection[Row]], relation: Any, pattern: Pattern) -> Any:
-        self._depth += 1
-        rows = answer(relation, pattern)
-        while self._depth == 1 and self._faults:
-            self._report_faults()
-        self._depth -= 1
-        return rows
-
     def _compiled(self, guard: Derivation, pattern: Pattern) -> Join:
-        key = guard, tuple([value is not None for value in pattern])
-        if key not in self._joins:
-            self._joins[key] = Join(lone_run(self._rules, *key))
-        return self._joins[key]
+        known = tuple([value is not None for value in pattern])
+        if known not in guard.joins:
+            guard.joins[known] = Join(lone_run(self._rules, guard, known))
+        return guard.joins[known]
 
     def _join(self, guard: Derivation, pattern: Pattern) -> Collection[Row]:
         rows: dict[Row, None] = {}
@@ -129,11 +128,11 @@ class Datalog:
             limits.DERIVED_FACTS.check(len(rows), guard.place)
         return rows
 
-    def _resolve(self, predicate: Predicate, pattern: Pattern) -> Collection[Row]:
+    def _planned(self, predicate: Predicate, pattern: Pattern) -> Call:
         call = Call(predicate, tuple([value is not None for value in pattern]))
         if call not in self._engine:
             self._plan(call)
-        return self._engine.ask(call, pattern)
+        return call
 
     def _plan(self, call: Call) -> None:
         """Give the engine the clauses of a call, and of all that it can lead to."""

@@ -8,7 +8,7 @@ only as constants, never through `load` or `ask`, which run text as Python.
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, cast
 
 from kb.datalog.facts import Pattern
@@ -29,14 +29,15 @@ Primitive = Callable[[Pattern], Iterable[Iterable[Row]]]  # batches of values fo
 
 
 class Engine:
-    """Predicates go by any key. `check_size` is told now and then how many answers each has in all."""
+    """Used inside `with`. Predicates go by any key; `check_size` is told now and then how many answers each has."""
 
     def __init__(self, deadline: Deadline, check_size: Callable[[dict[Any, int]], None]) -> None:
         self._deadline, self._check_size = deadline, check_size
         self._logic = object.__new__(Logic)  # Logic() would clear the host program's state
         self._logic.__dict__.update(Db={}, Pred_registry={}, Tasks=None, Recursive_Tasks=None, Recursive=False)
         self._logic.Subgoals = self._logic.Goal = None
-        self._fresh_variables = self._work = 0
+        self._fresh_variables = self._work = self._entered = 0
+        self._host: tuple[Any, Any] = None, None
         self._predicates: dict[Hashable, Any] = {}
         self._primitives: dict[str, tuple[Primitive, int]] = {}
         self._thorough: set[str] = set()
@@ -48,7 +49,7 @@ class Engine:
     def declare(self, key: Hashable, arity: int, thorough: bool = False) -> None:
         """If `thorough`, a ground call tries every clause, though one has succeeded."""
         # No resolver of the host program, which is named after a Python function, can have this name.
-        predicate = self._within(lambda: engine.insert(engine.Pred(f"kb #{len(self._predicates)}", arity)))
+        predicate = engine.insert(engine.Pred(f"kb #{len(self._predicates)}", arity))
         self._predicates[key], predicate.prearity = predicate, arity
         if thorough:
             self._thorough.add(predicate.id)
@@ -66,28 +67,29 @@ class Engine:
             body = [("true", ())]
             if "true" not in self:
                 self.serve("true", 0, 0, lambda _: [[()]])
-        self._within(lambda: engine.assert_(Clause(literal(head), list(map(literal, body)))))
+        engine.assert_(Clause(literal(head), list(map(literal, body))))
 
-    def ask(self, key: Hashable, pattern: Pattern) -> Collection[Row]:
-        return self._within(lambda: self._run(self._predicates[key], pattern))
-
-    def _within(self, work: Callable[[], Any]) -> Any:
-        """Swap our state into pyDatalog's thread-local slots, and the host program's back afterwards."""
+    def __enter__(self) -> Engine:
+        """Swap our state into pyDatalog's thread-local slots. The host program's comes back afterwards."""
         slots, counters = Logic.tl.__dict__, engine.Fresh_var.tl.__dict__
-        if (outer := slots.get("logic")) is self._logic:
-            return work()
-        counter = counters.get("counter")
-        slots["logic"], counters["counter"] = self._logic, self._fresh_variables
-        try:
-            return work()
-        finally:
+        self._entered += 1
+        if self._entered == 1:
+            self._host = slots.get("logic"), counters.get("counter")
+            slots["logic"], counters["counter"] = self._logic, self._fresh_variables
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        slots, counters = Logic.tl.__dict__, engine.Fresh_var.tl.__dict__
+        self._entered -= 1
+        if not self._entered:
             self._fresh_variables = counters["counter"]
-            slots["logic"], counters["counter"] = outer, counter
-            if outer is None:
+            slots["logic"], counters["counter"] = self._host
+            if self._host[0] is None:
                 del slots["logic"], counters["counter"]
 
-    def _run(self, predicate: Any, pattern: Pattern) -> list[Row]:
-        literal = Literal(predicate, [engine.Fresh_var() if value is None else Const(value) for value in pattern])
+    def ask(self, key: Hashable, pattern: Pattern) -> list[Row]:
+        terms = [engine.Fresh_var() if value is None else Const(value) for value in pattern]
+        literal = Literal(self._predicates[key], terms)
         logic, complete, primitives, tag = self._logic, self._complete, self._primitives, literal.get_tag()
         if tag in complete:
             return complete[tag]

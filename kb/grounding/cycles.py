@@ -51,6 +51,7 @@ class Cycle:
         for atom, ways in self._ways.items():
             for table in encoder.dependencies.tables[atom]:
                 ways += self._tables.get(table) or [Way((), table)]
+            ways[:] = [way for way in ways if not any(map(self._is_void, way.body))]
         self._place = encoder.place_of(next(iter(members)))
 
     def define(self) -> None:
@@ -59,16 +60,23 @@ class Cycle:
             system = pending.pop()
             if not (denial := _denial(system)):
                 self._solve(system)
-            elif (live := self._pruned(system)) == system:
+                continue
+            groups = _components(self._pruned(system))
+            if groups == [system]:
                 head, denied = (show(Atom(public(atom.predicate)[0], atom.args)) for atom in denial)
                 message = f"{head} rests on its own negation, through `not {denied}`"
                 raise InputError(message, self._encoder.place_of(denial[0]), "no ground atom may do so")
-            else:
-                groups = list(strong_components(live, lambda atom: _used(live[atom], live)))  # noqa: B023
-                pending += [{atom: live[atom] for atom in group} for group in reversed(groups)]
+            pending += reversed(groups)
         for table, ways in self._tables.items():  # for its heads outside the cycle
             outside = [head for head in table.heads if head not in self._ways]
             self._encoder.outcomes[table] = {head: self._any(head, ways) for head in outside}
+
+    def _is_void(self, formula: Formula) -> bool:
+        """Whether it is false for want of any clause. Such a term would only hide how sparse the system is."""
+        if isinstance(formula, Atom):
+            dependencies = self._encoder.dependencies
+            return not dependencies.below(formula) and dependencies.bodies.get(formula) == []
+        return formula.symbol in ",;" and (any if formula.symbol == "," else all)(map(self._is_void, formula.parts))
 
     def _solve(self, system: Ways) -> None:
         if not all(_is_linear(way.body, system) for ways in system.values() for way in ways):
@@ -125,6 +133,11 @@ def _opened(table: Table, members: dict[Atom, None]) -> Iterator[Way]:
 
 def _used(ways: Sequence[Way], system: Ways) -> list[Atom]:
     return [atom for way in ways for atom in atoms(way.body) if atom in system]
+
+
+def _components(system: Ways) -> list[Ways]:
+    groups = strong_components(system, lambda atom: _used(system[atom], system))
+    return [{atom: system[atom] for atom in group} for group in groups]
 
 
 def _is_linear(body: Body, system: Ways) -> bool:

@@ -42,6 +42,8 @@ from kb.language.syntax import (
 )
 from kb.widening import AS_WRITTEN, Widening
 
+REMEMBERED_QUERIES = 10_000  # then what they found is dropped, so that a long-running process levels off
+
 
 class Snapshot:
     """`sorts` are worked out unless given. After an exception a snapshot must be replaced.
@@ -65,6 +67,7 @@ class Snapshot:
         self.datalog = Datalog(program.datalog, facts, deadline)
         self.sorts = sorts or Sorts(program, facts, observations, self.datalog)
         self._grounders: dict[Strangers, Grounder] = {}
+        self._queries = 0
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -88,6 +91,7 @@ class Snapshot:
         return self._grounders[strangers]
 
     def ground(self, query: Formula) -> Grounded:
+        self._count_query()
         return self.grounder(self.strangers(query)).ground(query)
 
     def is_crisp(self, formula: Formula) -> bool:
@@ -96,6 +100,7 @@ class Snapshot:
 
     def solutions(self, query: Clause) -> tuple[list[Var], list[Row]]:
         """The variables of a crisp query, and their values in each solution."""
+        self._count_query()
         formula, wild = query.statement.formula, wildcards(query.statement)
         check_crisp(query.statement.guard, self.program.kinds, query.place)
         hidden = negated_wildcards(query.statement)
@@ -135,6 +140,11 @@ class Snapshot:
                 rows.update(instances.rows(one_way, dict(zip(selector.ranged, choice, strict=True))))
                 limits.INSTANCES.check(len(rows), query.place)
         return list(template.variables), in_row_order(rows)
+
+    def _count_query(self) -> None:
+        self._queries += 1
+        if not self._queries % REMEMBERED_QUERIES:
+            self.datalog, self._grounders = Datalog(self.program.datalog, self.facts, self.deadline), {}
 
 
 def _domain(variable: Var, query: Clause, instances: Instances) -> Collection[Constant]:

@@ -1,7 +1,7 @@
 """Crisp rules, against clingo."""
 
 import random
-from itertools import product
+from itertools import permutations, product
 
 import clingo
 import pytest
@@ -130,3 +130,133 @@ def test_queries_with_tests_and_wildcards():
     reasoner = Reasoner.from_text("age(ann, 17). age(bob, 40). likes(ann, tea).")
     assert solutions(reasoner, "age(P, A), A > 18") == ["age(bob, 40), 40 > 18"]
     assert solutions(reasoner, "age(P, 40), not likes(P, _)") == ["age(bob, 40), not likes(bob, _)"]
+
+
+def outcome(text, query):
+    try:
+        return solutions(Reasoner.from_text(text), query)
+    except InputError as error:
+        return error.message.split()[-1]
+
+
+@pytest.mark.parametrize(
+    "literals, symbol",
+    [
+        (["n(X)", "Y is 1 / X", "Z is 2 / X"], ","),
+        (["some(X)", "inverse(X, Y)", "n(Y)"], ","),
+        (["none(X)", "inverses(X)"], ","),
+        (["n(X)", "inverses(X)", "not some(X)"], ","),
+        (["m(X)", "X > 3", "number(X)"], ","),
+        (["some(4)", "inverses(7)", "1 is 1 / 0"], ";"),
+    ],
+)
+def test_the_order_of_literals_never_decides_an_error(literals, symbol):
+    text = "n(0). n(4). some(4). m(ten). m(5). crisp none/1. inverse(X, Y) :- n(X), Y is 1 / X."
+    text += "inverses(Y) :- inverse(_, Y)."
+    first, *others = (outcome(f"{text} p :- {symbol.join(order)}.", "p") for order in permutations(literals))
+    assert all(other == first for other in others)
+
+
+def test_two_undefined_literals_do_not_excuse_each_other():
+    assert outcome("n(0). p :- n(X), Y is 1 / X, Z is 2 / X.", "p") == "zero"
+
+
+@pytest.mark.parametrize("sum_", ["Y is X + 2", "Y is 2 + X", "Y is X - 2", "Y is 2 - X", "Y is X + 1/2"])
+def test_a_sum_gives_the_same_rows_from_either_end(sum_):
+    reasoner = Reasoner.from_text(f"p(X, Y) :- between(0, 5, X), {sum_}.")
+    ends = [reasoner.ask_all(f"p(X, {y})") for y in [*range(-4, 9), *(n + 0.5 for n in range(6)), "ten"]]
+    assert sorted(each.query for end in ends for each in end if each.lower) == sorted(solutions(reasoner, "p(X, Y)"))
+
+
+@pytest.mark.parametrize("step", ["r(X, Y), e(Y, Z)", "e(X, Y), r(Y, Z)", "r(X, Y), r(Y, Z). r(9, 9)"])
+def test_many_ground_calls_of_a_closure(step):
+    text = f"n(X) :- between(1, 40, X). e(X, Y) :- n(X), n(Y), Y =:= X + 1. r(X, Y) :- e(X, Y). r(X, Z) :- {step}."
+    found = solutions(Reasoner.from_text(text), "n(X), n(Y), X \\= Y, not r(X, Y)")
+    assert len(found) == 40 * 39 // 2 and found[0].endswith("not r(2, 1)")
+
+
+def test_a_symmetric_and_transitive_predicate():
+    text = "same(a, b). same(c, b). same(d, e). same(X, Y) :- same(Y, X). same(X, Z) :- same(X, Y), same(Y, Z)."
+    assert solutions(Reasoner.from_text(text), "same(c, X)") == ["same(c, a)", "same(c, b)", "same(c, c)"]
+
+
+def test_a_long_chain_of_rules():
+    text = "p0(1)." + "".join(f"p{n + 1}(X) :- p{n}(X)." for n in range(2000))
+    assert solutions(Reasoner.from_text(text), "p2000(X)") == ["p2000(1)"]
+    text = "p0." + "".join(f"p{n + 1} :- not p{n}." for n in range(100))
+    assert solutions(Reasoner.from_text(text), "p100") == ["p100"]
+
+
+CALLER_BOUND = """double(X, Y) :- Y is 2 * X. quadruple(X, Z) :- double(Y, Z), double(X, Y). big(X) :- X > 3.
+n(2). n(5). fib(0, 0). fib(1, 1). fib(N, F) :- fib(A, G), fib(B, H), N > 1, A is N - 1, B is N - 2, F is G + H.
+"""
+
+
+@pytest.mark.parametrize(
+    "query, wanted",
+    [
+        ("quadruple(3, Z)", ["quadruple(3, 12)"]),
+        ("fib(80, F)", ["fib(80, 23416728348467685)"]),
+        ("big(X), n(X)", ["big(5), n(5)"]),
+        ("n(X), not big(X)", ["n(2), not big(2)"]),
+    ],
+)
+def test_the_caller_binds_what_the_body_computes_with(query, wanted):
+    assert solutions(Reasoner.from_text(CALLER_BOUND), query) == wanted
+
+
+@pytest.mark.parametrize(
+    "more, query, line, words",
+    [
+        ("", "big(X)", 1, "big/1 is called with no value for X"),
+        ("", "quadruple(X, 8)", 1, "no value for X"),
+        ("", "not big(_)", 1, "no value for _"),
+        ("bad(Y) :- double(X, Y). worse :- bad(2).", "n(2)", 3, "double/2 is called"),
+        ("0.5 :: u(X) :- big(X).", "n(2)", 3, "big/1 is called"),
+    ],
+)
+def test_an_unbound_call_is_reported_at_the_call(more, query, line, words):
+    with pytest.raises(InputError, match=words) as caught:
+        Reasoner.from_text(CALLER_BOUND + more).ask_all(query)
+    assert caught.value.place.line == line and (caught.value.place.file == "<text>") == bool(more)
+
+
+@pytest.mark.parametrize(
+    "test, wanted",
+    [
+        ("number(X)", ["0.5", "3"]),
+        ("integer(X)", ["3"]),
+        ("atom(X)", ["a"]),
+        ("dif(X, 3), not fail", ["0.5", "a"]),
+        ("X == a", ["a"]),
+        ("number(X), X * 2 =:= 1", ["0.5"]),
+        ("number(X), X =\\= 1 + 2", ["0.5"]),
+    ],
+)
+def test_prologs_tests(test, wanted):
+    reasoner = Reasoner.from_text(f"q(a). q(3). q(0.5). p(X) :- {test}, q(X).")
+    assert solutions(reasoner, "p(X)") == [f"p({each})" for each in wanted]
+
+
+def test_a_name_from_prolog_is_the_users_once_defined():
+    assert solutions(Reasoner.from_text("number(one). q(1). q(one). p(X) :- q(X), number(X)."), "p(X)") == ["p(one)"]
+    assert solutions(Reasoner.from_text("member(a, b). p(X) :- member(X, _)."), "p(X)") == ["p(a)"]
+    assert solutions(Reasoner.from_text("crisp member/2. p(X) :- member(X, _)."), "p(X)") == []
+    with pytest.raises(InputError, match="member/2 is not supported"):
+        Reasoner.from_text("p(X) :- member(X, _).")
+
+
+def test_a_host_programs_pydatalog_is_left_alone(monkeypatch):
+    from pyDatalog import Logic, pyEngine, pyParser
+
+    names = ["p0", "p1", "p2", "p", "linked", "relevant"]
+    hostile = {f"{name}{tail}/{n}": lambda *_: [True] for name in names for n in (1, 2) for tail in ("", n)}
+    for name, resolver in hostile.items():
+        monkeypatch.setitem(pyEngine.Python_resolvers, name, resolver)
+    logic = Logic()
+    monkeypatch.setattr(pyParser.Thread_storage, "variables", {"X"})
+    before = dict(logic.Db), pyEngine.Fresh_var.tl.counter
+    text = "e(1, 2). e(2, 3). p(X, Y) :- e(X, Y). p(X, Z) :- p(X, Y), e(Y, Z). 0.5 :: a. 0.5 :: b | a :- p(1, 3)."
+    assert Reasoner.from_text(text).ask("a, b").lower == 0.25
+    assert Logic.tl.logic is logic and (dict(logic.Db), pyEngine.Fresh_var.tl.counter) == before
+    assert pyParser.Thread_storage.variables == {"X"}
