@@ -46,6 +46,7 @@ def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
 def _examine(inquiry: Inquiry, grounded: Grounded, imagined: bool, report: Report) -> Iterator[tuple[Any, Caution]]:
     """Add the part's conflicts to the report, and yield its warnings, each with a key that tells repeats."""
     bare = grounded.without_evidence()
+    bare = replace(bare, problem=bare.problem._replace(mechanisms=()), choices=())  # no constraint rests on one
     if all_can_happen(grounded.problem, inquiry.workspace):
         return
     outcome = inquiry.solve(bare.problem, "bounds")

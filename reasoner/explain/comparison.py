@@ -22,10 +22,12 @@ def compare(inquiry: Inquiry, formula: Formula, answers: Sequence[Answer]) -> Co
     with suppress(OutOfTime, OutOfRoom):
         with inquiry.timed(SECONDS):
             grounded = inquiry.ground(formula)
-            if not grounded.names:
+            if not grounded.names and not grounded.choices:
                 return comparison
             prior = inquiry.outcome(grounded.without_evidence(), "bounds")
             comparison.prior = as_answer(show(grounded.query), "bounds", prior)
+        if grounded.choices:  # the theorem does not speak of them
+            return comparison
         with inquiry.timed(SECONDS):
             possible = comparison.answers["bounds"].status != IMPOSSIBLE
             comparison.hunter = conditions(grounded.problem, possible, inquiry.workspace)

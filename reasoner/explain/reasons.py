@@ -17,8 +17,8 @@ from kb.grounding.snapshot import Snapshot
 from kb.language.syntax import Atom, Clause, Op, Predicate, atoms, conjunction, is_op
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry import Inquiry
+from reasoner.inquiry.entailment import entailment
 from reasoner.inquiry.jeffrey import Mixture, ground_with, sightings_of
-from reasoner.linear.bounds import entailment
 from reasoner.minimal import shrink
 from reasoner.modes import MODES
 from reasoner.outcome import APPROXIMATE, EXACT, INCONSISTENT, PARTIAL, Outcome

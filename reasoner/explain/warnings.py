@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kb.analysis.kinds import UNCERTAIN
 from kb.ground.circuit import TRUE
-from kb.ground.problem import Conditional, Problem
+from kb.ground.problem import Conditional, Independent, Problem, is_default
 from kb.language.printer import show_predicate
 from kb.language.syntax import Declaration, Group, Predicate, Weighted, atoms, is_op
 from kb.store.base import KnowledgeBase
@@ -17,9 +17,9 @@ from reasoner.workspace import Workspace
 
 def all_can_happen(problem: Problem, workspace: Workspace) -> bool:
     """True if each condition, and the evidence, can have weight. That clears most parts with a single solution."""
-    theory, _, evidence, _ = pose(problem, workspace)
-    if theory.independent or theory.defaults or problem.mechanisms:
+    if problem.mechanisms or any(type(each) is Independent or is_default(each) for each in problem.constraints):
         return False
+    theory, _, evidence, _ = pose(problem, workspace)
     events = {evidence, *(each.given for each in theory.statements if isinstance(each, Conditional))} - {TRUE}
     return bool(events) and possible(theory.system, events, workspace) >= events
 

@@ -14,9 +14,9 @@ from kb.language.printer import show
 from kb.language.syntax import TRUE, Clause, Formula, Op, Row, Var, is_op, substitute
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry.blame import blamed, message
+from reasoner.inquiry.entailment import entailment
 from reasoner.inquiry.jeffrey import Mixture, ground_with, sightings_of
 from reasoner.inquiry.slips import Slips
-from reasoner.linear.bounds import entailment
 from reasoner.modes import MODES
 from reasoner.outcome import APPROXIMATE, EXACT, ONE, PARTIAL, ZERO, Outcome, out_of_room, out_of_time
 from reasoner.results.answer import Answer
@@ -156,7 +156,7 @@ class Inquiry:
 def as_answer(query: str, mode: str, outcome: Outcome, said: str = "", line: int | None = None) -> Answer:
     conflict = outcome.conflict or ZERO if MODES[mode].combines and outcome.status in (EXACT, APPROXIMATE) else None
     numbers = outcome.lower, outcome.upper, conflict
-    attained = outcome.attained if outcome.status == PARTIAL else None
+    attained = outcome.attained if outcome.status == PARTIAL and MODES[mode].monotone else None
     estimated = MODES[mode].estimates and outcome.status == APPROXIMATE
     return Answer(
         query, mode, outcome.status, *numbers, said or outcome.note, outcome.in_the_limit, line, estimated, attained

@@ -48,7 +48,7 @@ class Mode(NamedTuple):
 
     def explain(self, found: Explanation, grounded: Grounded, needed: Problem, workspace: Workspace) -> None:
         """Add what is particular to this mode. `needed` has just the statements that the answer rests on."""
-        if self.explainer:
+        if self.explainer and not needed.mechanisms:
             import_module(f"{__name__}.{self.name}.{self.explainer}").explain(found, grounded, needed, workspace)
 
 

@@ -37,7 +37,7 @@ def test_why_and_all_modes():
     "arguments, status",
     [
         (["run", CASES / "core" / "no_answer.kb"], 1),
-        (["run", CASES / "belief" / "hunter_prior.kb", "--mode", "maxent"], 1),
+        (["run", CASES / "belief" / "hunter_prior.kb", "--mode", "inherit"], 1),
         (["run", CASES / "belief" / "hunter_prior.kb", "--mode", "all"], 0),
         (["run", BIRDS, "--solver", "z3"], 0),
         (["run", BIRDS, "-q", "flies("], 2),
