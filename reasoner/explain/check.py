@@ -1,10 +1,12 @@
 """Checking a whole knowledge base: its conflicts with ways to mend them, and its likely mistakes."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from kb.deadline import OutOfRoom, OutOfTime
+from kb.errors import InputError
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show
 from kb.language.syntax import Clause
@@ -15,10 +17,12 @@ from reasoner.explain.warnings import all_can_happen, idle_conditions, lookalike
 from reasoner.explain.why import citations
 from reasoner.inquiry import Inquiry
 from reasoner.inquiry.blame import conflict_hint, message
-from reasoner.inquiry.slips import every_slip
+from reasoner.inquiry.slips import Slips, every_slip
 from reasoner.outcome import IMPOSSIBLE, INCONSISTENT, PARTIAL, UNSUPPORTED
 from reasoner.results.answer import Citation
 from reasoner.results.report import Caution, Conflict, Report
+
+MOST_INSTANCES = 20  # of each query
 
 
 def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
@@ -39,8 +43,24 @@ def check(inquiry: Inquiry, queries: Sequence[Clause]) -> Report:
             report.complete = False
     cautions = [*warnings.values(), *(Caution(*each) for each in lookalike_definitions(inquiry.base))]
     cautions += [Caution(clause and Citation.of(clause), said) for clause, said in every_slip(inquiry.base, queries)]
+    cautions += _of_queries(inquiry, queries)
     report.warnings = sorted(cautions, key=lambda each: (each[0].file or "", each[0].line or 0) if each[0] else ("", 0))
     return report
+
+
+def _of_queries(inquiry: Inquiry, queries: Sequence[Clause]) -> list[Caution]:
+    """What only grounding shows, such as an atom that rests on its own negation or has no weight."""
+    cautions: list[Caution] = []
+    slips = Slips(inquiry.base, lambda said: cautions.append(Caution(Citation.of(query), said)))
+    with suppress(OutOfTime), inquiry.timed():
+        for query in queries:
+            try:
+                found = inquiry.instances(query)
+                for row in () if found.crisp else found.rows[:MOST_INSTANCES]:
+                    slips.of_grounded(inquiry.ground(found.instance(row)))
+            except InputError as error:
+                slips.tell([(None, f"this cannot be answered: {error.message}")])
+    return cautions
 
 
 def _examine(inquiry: Inquiry, grounded: Grounded, imagined: bool, report: Report) -> Iterator[tuple[Any, Caution]]:

@@ -28,7 +28,8 @@ def mend(inquiry: Inquiry, grounded: Grounded, conflict: Sequence[int]) -> str:
     _, distance, index, lower, upper = min(found)
     statement, citation = grounded.instances[index].statement, Citation.of_instance(*grounded.instances[index])
     change = f"{show_weight(lower, upper)} :: {show(statement.formula)}."
-    return f"the smallest mend moves one weight by {probability_text(distance)}:\n{citation._replace(text=change)}"
+    mended = citation._replace(text=change, reading="")
+    return f"the smallest mend moves one weight by {probability_text(distance)}:\n{mended}"
 
 
 def _mends(inquiry: Inquiry, grounded: Grounded, conflict: Sequence[int]) -> Iterator[Mend]:

@@ -18,6 +18,7 @@ from reasoner.results.answer import Answer
 from reasoner.results.suggestions import Suggestion, Suggestions
 
 SHARES = 3  # a candidate may take so many times its even share of the time that is left
+ROUNDS = 2  # the second is for those that needed more
 NOISE = Fraction(1, 10**6)  # relative
 
 
@@ -26,27 +27,35 @@ def suggest(inquiry: Inquiry, formula: Formula, mode: str, among: Clause | None 
     if not now.settled or inquiry.is_crisp(formula) or is_op(formula, "entails"):
         return found
     gains: dict[Suggestion, list[Fraction]] = {}
-    found.left = 1  # until they are counted
+    found.left, mirrored = 1, set()  # some are left until they are counted
     with suppress(OutOfTime, OutOfRoom), inquiry.timed():
         grounded, deadline = inquiry.ground(formula), inquiry.workspace.deadline
         known = {*grounded.evidence, *_alternatives(grounded)}
         offered = _instances(inquiry, among) if among else _candidates(inquiry, formula, grounded)
         candidates = [each for each in dict.fromkeys(offered) if each not in known and negation(each) not in known]
-        found.left, mirrored = len(candidates), set()
-        for at, candidate in enumerate(candidates):
-            answers = []
-            for seen in (candidate, negation(candidate)):
-                with inquiry.timed(deadline.remaining * min(1, SHARES / (len(candidates) - at)) / 2):
-                    answers.append(inquiry.answer(Op("|", (formula, seen)), mode)._replace(query=now.query))
-            deadline.check()
-            gain = sorted((_gain(now, each) for each in answers), reverse=True)
-            if any(each.lower is None for each in answers):  # its value is known
-                gain = [ZERO]
-            found.left -= bool(gain[0]) or all(each.status != PARTIAL for each in answers)
-            name, (if_true, if_false) = getattr(candidate, "name", ""), (each.text for each in answers)
-            if gain[0] and (name, if_true, if_false) not in mirrored:  # the other state of a variable that has two
-                mirrored.add((name, if_false, if_true))
-                gains[Suggestion(show(candidate), *answers)] = gain
+        found.left = len(candidates)
+        for _ in range(ROUNDS):
+            pending, candidates = candidates, []
+            for at, candidate in enumerate(pending):
+                answers = []
+                for seen in (candidate, negation(candidate)):
+                    with inquiry.timed(deadline.remaining * min(1, SHARES / (len(pending) - at)) / 2):
+                        answers.append(inquiry.answer(Op("|", (formula, seen)), mode)._replace(query=now.query))
+                deadline.check()
+                gain = sorted((_gain(now, each) for each in answers), reverse=True)
+                if not gain[0] and any(each.status == PARTIAL for each in answers):
+                    candidates.append(candidate)
+                    continue
+                found.left -= 1
+                name, (if_true, if_false) = getattr(candidate, "name", ""), (each.text for each in answers)
+                # Without numbers its value is known. A mirror image is the other state of a variable that has two.
+                if (
+                    gain[0]
+                    and None not in (each.lower for each in answers)
+                    and (name, if_true, if_false) not in mirrored
+                ):
+                    mirrored.add((name, if_false, if_true))
+                    gains[Suggestion(show(candidate), *answers)] = gain
     found.ranked = sorted(gains, key=gains.__getitem__, reverse=True)
     return found
 

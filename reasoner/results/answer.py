@@ -9,6 +9,7 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from kb.formats.registry import NATIVE, format_of
 from kb.language.printer import show, show_statement
 from kb.language.syntax import Clause, Group, Rule, variables
 from kb.numbers import ratio_text
@@ -108,11 +109,13 @@ class Citation(NamedTuple):
     file: str | None
     line: int | None
     text: str
+    reading: str = ""  # in our language, if it is a row or an element of another format
 
     @classmethod
     def of(cls, clause: Clause) -> Citation:
         if place := clause.place:
-            return cls(place.file, place.line, place.text)
+            piece = format_of(place.file) is not NATIVE and not place.text.endswith(".")
+            return cls(place.file, place.line, place.text, show_statement(clause.statement) if piece else "")
         return cls(None, None, show_statement(clause.statement))
 
     @classmethod
@@ -121,11 +124,14 @@ class Citation(NamedTuple):
         if not variables(clause.statement) or type(statement) is Group:
             return cls.of(clause)
         statement = Rule(*statement.formula.parts) if type(clause.statement) is Rule else statement
-        return cls.of(clause)._replace(text=f"{show(statement)}.")
+        return cls.of(clause)._replace(text=f"{show(statement)}.", reading="")
 
     def __str__(self) -> str:
         where = "" if self.file is None else f"{self.file}: " if self.file[:1] == "<" else f"{self.file}:{self.line}: "
-        return where + abridged(" ".join(self.text.split()))
+        return where + abridged(" ".join((self.reading or self.text).split()))
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if name != "reading" or value}
 
 
 def exit_status(answers: Sequence[Answer]) -> int:

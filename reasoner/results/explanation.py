@@ -81,7 +81,7 @@ class Explanation(Result):
     masses: list[FocalMass] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
-        because = [citation._asdict() for citation in self.because]
+        because = [citation.as_json() for citation in self.because]
         return self.answer.as_json() | {"because": because} | ({} if self.minimal else {"because_minimal": False})
 
     def lines(self) -> Iterator[Line]:

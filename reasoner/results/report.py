@@ -34,9 +34,9 @@ class Report(Result):
     def as_json(self) -> dict[str, Any]:
         return {
             "status": self.status,
-            "conflicts": [[citation._asdict() for citation in conflict.statements] for conflict in self.conflicts],
+            "conflicts": [[citation.as_json() for citation in conflict.statements] for conflict in self.conflicts],
             "mends": [conflict.mend for conflict in self.conflicts],
-            "warnings": [(cited._asdict() if cited else {}) | {"message": said} for cited, said in self.warnings],
+            "warnings": [(cited.as_json() if cited else {}) | {"message": said} for cited, said in self.warnings],
         }
 
     def lines(self) -> Iterator[Line]:

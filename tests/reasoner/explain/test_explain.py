@@ -112,6 +112,9 @@ def test_check_covers_every_individual_and_statements_without_atoms():
         ("0.3 :: rain. muddy :- rain. 0.9 :: dirty | muddy.", "defined muddy/0"),
         ("0.02 :: valve. top :- vlave.", "did you mean valve/0?"),
         ("0 :: a, b. a. b.", "has probability 0"),
+        ("0.5 :: a ; 0.5 :: b <- true. assert a, b.", "has probability 0"),
+        ("0.5 :: day <- not night. 0.5 :: night <- not day. ?- day.", "its own negation"),
+        ("0.1 :: f(a). top :- f(a), f(b). ?- top.", "no statement speaks of f(b)"),
         ("0.9 :: p(X). 0.1 :: p(X).", "as soon as this applies"),
     ],
 )

@@ -13,7 +13,8 @@ from tests.support import seeds
 pytestmark = pytest.mark.filterwarnings("ignore::reasoner.InputWarning")
 
 # Each @ is a name, and each # a small number.
-GROUND_WORK = "uncertain f/1, g/1, h/1, s/0. part(a). tool(b). top(1). link(a, c). stocked(a). num(1). 0.1 :: f(a)."
+GROUND_WORK = "uncertain f/1, g/1, h/1, s/0. part(a). tool(b). top(1). link(a, c). stocked(a). num(1)."
+GROUND_WORK += " 0.1 :: f(a). 0.1 :: c(a) <- true."
 STATEMENTS = [
     *("part(@)", "tool(@)", "top(#)", "link(@, @)", "stocked(@)", "f(@)", "not g(@)", "f(@) ; g(@)", "s", "h(#)"),
     "stocked(X) :- part(X)",
@@ -34,10 +35,19 @@ STATEMENTS = [
     "ok :- not h(_)",
     "ok :- g(X), part(X)",
     "ok",
+    "0.5 :: c(X) <- part(X), f(X)",
+    "[0.2, 0.3] :: c(Y) <- c(X), link(X, Y)",
+    "c(@)",
+    "not c(_)",
+    "observe 0.8 :: g(@)",
+    "observe [0.1, 0.2] :: c(@)",
+    "ok :- at_least 2 { g(X) : stocked(X) }",
+    "f(@), not f(@)",
     "one_of { g(X) : stocked(X) }",
     "independent { f(X) : part(X) }",
 ]
 QUERIES = ["ok", "s", "f(a)", "f(b)", "g(a)", "g(c)", "h(1)", "f(a), g(b) | s", "stocked(b)", "num(2)", "not tool(_)"]
+QUERIES += ["c(a)", "c(c)", "not g(_)", "at_least 1 { f(X) : part(X) }"]
 
 
 @pytest.fixture(autouse=True)
@@ -74,7 +84,7 @@ def test_the_report_misses_no_change(seed, tmp_path):
             report = []
         before, after = after, fresh_answers()
         named = {query for query in queries if any(f"{line}  ".startswith(f"{query}  ") for line in report)}
-        assert named == {query for query in queries if before[query] != after[query]}, entry
+        assert named == {query for query in queries if before[query] != after[query]}, (entry, report)
 
 
 @pytest.mark.parametrize(
