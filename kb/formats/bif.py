@@ -17,7 +17,7 @@ from kb import limits
 from kb.errors import InputError, Place, Source, nearest
 from kb.formats.names import constants, predicate_names
 from kb.graphs import strong_components
-from kb.language.syntax import Atom, Chance, Clause, Head, conjunction
+from kb.language.syntax import TRUE, Atom, Chance, Clause, Head, conjunction
 from kb.language.tokens import Tokens
 from kb.numbers import Number, number_text, read_decimal, simplest, total
 
@@ -175,8 +175,8 @@ class _Network:
             for states, numbers, place in self._rows(table, child, given):
                 weights = self._distribution(numbers, place)
                 heads = tuple(map(Head, self.atoms[child].values(), weights, weights))
-                body = conjunction([self.atoms[name][state] for name, state in zip(given, states, strict=True)])
-                rules.append(Clause(Chance(heads, body, exhaustive=True), place))
+                body = [self.atoms[name][state] for name, state in zip(given, states, strict=True)]
+                rules.append(Clause(Chance(heads, conjunction(body) if body else TRUE, exhaustive=True), place))
         for name, place in self.places.items():
             if name not in parents:
                 raise InputError(f"{name} has no `probability` block", place)
