@@ -184,7 +184,16 @@ class _Requests:
             yield clause
         elif statement not in self._asked:
             self._asked.add(statement)
-            yield Clause(Query(statement.formula, self._possibly(statement.guard)), place)
+            formula, guard = statement.formula, statement.guard
+            if set(variables(formula)) - set(variables(guard)) and self._needs_values(formula):
+                guard = conjunction([*conjuncts(guard, ","), formula])  # so that a call without them is refused
+            yield Clause(Query(formula, self._possibly(guard)), place)
+
+    def _needs_values(self, formula: Formula) -> bool:
+        """Whether it rests on a clause whose caller must bind a variable."""
+        below = reachable((atom.predicate for atom in atoms(formula)), self.graph.uses)
+        bodies = tuple(body for predicate in below for _, body, _ in self.graph.clauses.get(predicate, ()))
+        return any(is_op(node, "==") and node.parts[0] == node.parts[1] for node in subtrees(bodies))
 
     def _evidence(self, observed: Observed, place: Place) -> Iterator[Evidence | Rule]:
         formula, value, guard = observed

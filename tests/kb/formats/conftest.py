@@ -18,7 +18,7 @@ def run(write):
     """The files' answers by query, having checked that their printed translation gives the same."""
 
     def answers(*paths):
-        return {answer.query: answer._replace(line=None) for answer in Reasoner().run(*paths)}
+        return {answer.query: answer._replace(line=None, message="") for answer in Reasoner().run(*paths)}
 
     def run(*paths):
         found = answers(*paths)
