@@ -23,7 +23,7 @@ def parsed(words: Sequence[str]) -> tuple[str, argparse.Namespace]:
     parser = _parser(command)
     options = parser.parse_intermixed_args(words[bool(command) :])
     if options.each:
-        for name in ("json", "why"):
+        for name in ("json", "why", "report"):
             if getattr(options, name):
                 parser.error(f"--each writes CSV, and cannot be combined with --{name}")
         if options.mode == "all":
@@ -50,6 +50,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("-e", dest="evidence", action="append", default=[], help="assert or observe this first")
         add("-q", dest="queries", metavar="QUERY", action="append", default=[], help="ask this last")
         add("--each", metavar="TABLE", help="answer with each row of a CSV file as evidence, and write CSV")
+        add("--report", metavar="FILE.html", help="also write a page with the answers, their reasons and charts")
         add("--why", action="store_true", help="explain each answer")
     if command in ("run", ""):
         add("--mode", choices=[*MODES, "all"], default="bounds", help="how much to presume (default: bounds)")

@@ -17,17 +17,25 @@ from reasoner.results.lines import plain
 def run(reasoner: Reasoner, options: argparse.Namespace) -> int:
     if options.each:
         return _each(reasoner, options)
-    statuses: set[int] = set()
+    statuses, page = set[int](), None
+    if options.report:
+        from reasoner.cli.report import Page
+
+        page = Page(reasoner, options.report, options.files)
 
     def answer(query: Clause) -> None:
         statuses.add(OK)
         for answers, text in (_json if options.json else _text)(reasoner, query, options):
             sys.stdout.write(text + "\n")
             statuses.add(exit_status(answers))
+            if page and answers:
+                page.add(answers[0])
         sys.stdout.flush()
 
     queries = [as_query(text) for text in options.queries]
     reasoner.load(*options.files, evidence=options.evidence, on_query=answer, queries=queries)
+    if page:
+        page.write()
     if not statuses:
         print("reasoner: nothing was asked; add `?- query.` to a file, or use -q", file=sys.stderr)
     return max(statuses, default=OK)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from kb.errors import printable
 from reasoner.results.intervals import Bar
 
-SCALE = 240  # pixels from 0 to 1
+SCALE = 210  # pixels from 0 to 1
 THINNEST = 3
 CELL = "text-align:left;padding:2px 10px;border:0;background:none;overflow-wrap:anywhere;"
 STYLES = {"query": "font-weight:600", "heading": "font-weight:600", "note": "opacity:.7", "error": "color:#d9534f"}

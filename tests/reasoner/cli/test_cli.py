@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
 
@@ -115,3 +116,15 @@ def test_convert_and_widen(tmp_path):
     (tmp_path / "wet.kb").write_text(command("convert", program).stdout)
     (answer,) = objects(command("run", tmp_path / "wet.kb", "--json", "--widen", "10%"))
     assert (answer["lower_exact"], answer["upper_exact"]) == ("27/100", "33/100")
+
+
+def test_a_report_follows_the_evidence_and_keeps_names_as_text(tmp_path):
+    name = "'<img src=x>'"
+    evidence = ["-e", f"bird({name})", "-e", f"penguin({name})", "-q", f"flies({name})"]
+    assert command("run", BIRDS, *evidence, "--report", tmp_path / "out.html").returncode == 0
+    page = ElementTree.fromstring((tmp_path / "out.html").read_text("utf-8"))
+    assert not {"img", "script", "link"} & {each.tag for each in page.iter()}
+    rows = [[cell.text for cell in row[:2]] for row in page.iter("tr")]
+    start = rows.index([f"+ bird({name})", "0.9 to 0.95"])
+    assert rows[start - 1 : start + 2 : 2] == [["no evidence", "0 to 1"], [f"+ penguin({name})", "0 to 0.05"]]
+    assert command("run", BIRDS, "--report", tmp_path / "model.kb").returncode == 2

@@ -78,7 +78,7 @@ def test_html_draws_intervals_on_one_scale_and_escapes_names():
             "div",
             "span",
         }
-    assert "margin-left:60.0px;width:120.0px" in Reasoner.from_text("[0.25, 0.75] :: a.").ask("a")._repr_html_()
+    assert "margin-left:52.5px;width:105.0px" in Reasoner.from_text("[0.25, 0.75] :: a.").ask("a")._repr_html_()
 
 
 def test_answers_become_a_frame():
@@ -86,3 +86,8 @@ def test_answers_become_a_frame():
     frame = Reasoner.from_text("0.5 :: f(a). 0 :: f(b). f(b).").ask_all("f(X)").to_frame()
     assert list(frame.status) == ["exact", "impossible"] and frame.lower[0] == 0.5 and frame.upper.isna()[1]
     assert list(Answers().to_frame().columns) == list(frame.columns)
+
+
+def test_rare_events_get_a_logarithmic_scale():
+    html = Reasoner.from_text("[1e-5, 1e-3] :: a.").ask("a")._repr_html_()
+    assert "1e-6" in html and "margin-left:35.0px;width:70.0px" in html
