@@ -16,6 +16,7 @@ from kb.analysis.templates import Compiler, Position, Template, positions
 from kb.datalog.bodies import Body, Derivation, alternatives, bound_by, check_safe, needed_by
 from kb.datalog.rules import Rules, unbound_call
 from kb.language.syntax import (
+    ARITHMETIC,
     BUILTINS,
     TRUE,
     Atom,
@@ -91,7 +92,9 @@ class Alternative:
         if not template.selectors[0].ranged:
             return template
         recurs = any(self.compiler.kinds[atom.predicate] == DEFINED for atom in atoms(self.rest))
-        template = replace(template, counts_on=recurs and rules.can_fail(self.guard))
+        computes = rules.demands(self.guard) or any(is_op(node, *ARITHMETIC) for node in subtrees(self.guard))
+        called = not template.selectors[0].ranged.keys().isdisjoint(variables(self.heads))
+        template = replace(template, counts_on=recurs and computes and called)
         if not self.chancy:
             return template
         given = [v for v in template.variables if all(v in head.atom.args for head in self.heads)]

@@ -28,6 +28,8 @@ from kb.language.syntax import (
     unreachable,
 )
 
+LONG_COUNT = 1000  # members of an `at_least`, from which its cost has to be checked
+
 
 class Outline(NamedTuple):
     clause: Clause
@@ -85,8 +87,9 @@ def _scan(clause: Clause, subjects: list[Any], uses: list[Any], weights: Sequenc
                 if not node.parts or node.symbol in BUILTINS:
                     plain = False
                 else:
-                    counts = counts or node.symbol == "at_least"
                     nodes += node.parts
+                    if node.symbol == "at_least":
+                        counts, plain = True, plain and len(node.parts) < LONG_COUNT
             elif kind is not int:
                 plain = False
                 if kind is Member:

@@ -61,6 +61,7 @@ class Program:
         self.rank: dict[Template, int] = {}  # the written order of constraints and of `chances`
         self.tested: set[Position] = set()  # arguments that only a caller can supply
         self.reads_sorts = False  # whether grounding from an atom may have to run through the constants of a sort
+        self.has_independence = False  # from choices or `independent`
         self.supplied: list[Template] = []  # those whose weights or masses come from guards
         self._used: set[Predicate] = set()  # in bodies and guards
         self._closures: set[Predicate] = set()
@@ -187,6 +188,8 @@ class Program:
             _check_ground(clause)
         self.predicates.update(outline.subjects, outline.uses)
         self._used.update(outline.uses)
+        if type(statement) is Chance or (type(statement) is Group and statement.keyword == "independent"):
+            self.has_independence = True
         if outline.defines:
             listing = self.rules if type(statement) is Rule else self.chance_rules
             for predicate in dict.fromkeys(outline.subjects):

@@ -166,6 +166,7 @@ class Sorts:
 
     def _stated(self, sort: Sort) -> set[Constant]:
         found = {arg for atom in atoms(tuple(self.evidence)) for at, arg in positions(atom) if at in sort}
+        found = {arg for arg in found if type(arg) is not Var}
         found.update(constant for each, constant in self.strangers if each == sort)
         for predicate, column in sort:
             found |= signature(self.program).written.get((predicate, column), set())

@@ -13,7 +13,6 @@ from kb import limits
 from kb.errors import InputError, Place
 from kb.language.printer import show
 from kb.language.syntax import Atom, Formula, Op, Predicate, Term, Var, is_op, negation, variables
-from kb.language.syntax import wildcards as wildcards
 
 Body = tuple[Formula, ...]  # atoms and built-ins, each perhaps under one `not`
 Accepts = Callable[[Atom, Collection[Var]], bool]

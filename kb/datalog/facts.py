@@ -12,6 +12,7 @@ Pattern = tuple[Any, ...]  # a row with None for each unknown argument
 Index = tuple[Callable[[Row], Any], dict[Any, Any]]
 
 STEP = "\0step "  # before a transitive predicate's name: what its other clauses, and its facts, give
+_DERIVED = Clause(None, None)
 
 
 def public(predicate: Predicate) -> Predicate:
@@ -21,8 +22,8 @@ def public(predicate: Predicate) -> Predicate:
 class Relation:
     """An index holds a lone row as it is, and several as a dict. Its key for one column is the bare value."""
 
-    def __init__(self) -> None:
-        self.clauses: dict[Row, Clause] = {}
+    def __init__(self, derived: Iterable[Row] = ()) -> None:
+        self.clauses: dict[Row, Clause] = dict.fromkeys(derived, _DERIVED)
         self._indexes: dict[tuple[int, ...], Index] = {}
 
     def add(self, row: Row, clause: Clause) -> None:

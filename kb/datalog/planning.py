@@ -124,7 +124,9 @@ def _ordered(
             if not rules.accepts(literal, bound):
                 return -1
             known = sum(known_args(literal, bound))
-            return 2 + known - recurs(literal) / 2 if known else 1 + recurs(literal) / 2
+            if not known:
+                return 1 + recurs(literal) / 2
+            return 2 + known - (literal.predicate in rules.recursive) / 2  # a closure has many rows for each value
         if not (output := bindable(literal, bound)):
             # Undoing `J is I + 1` saves running through every I.
             undone = arithmetic.invertible(literal, bound)

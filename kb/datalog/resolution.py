@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from kb import limits
 from kb.datalog.bodies import Derivation, bound_by, is_absence, needed_by
-from kb.datalog.facts import Facts, Pattern, public
+from kb.datalog.facts import Facts, Pattern, Relation, public
 from kb.datalog.joins import Join
 from kb.datalog.planning import Call, Run, Stored, lone_run, plans
 from kb.datalog.rules import Rules
@@ -33,6 +33,7 @@ class Datalog:
         self.check = deadline.check
         self._counted = self._depth = self._closures = 0
         self._answers: dict[Predicate, dict[Pattern, Collection[Row]]] = defaultdict(dict)
+        self._wholes: dict[Predicate, Relation] = {}
         self._faults: dict[tuple[Derivation, Op, tuple[Var, ...]], dict[Row, str]] = {}
         self._expand: Callable[[int], bool] = bool
 
@@ -53,6 +54,8 @@ class Datalog:
             return self._stored(relation, pattern)
         elif (known := self._answers[relation].get(pattern)) is not None:
             return known
+        elif (whole := self._whole(relation)) is not None:
+            return whole.matching(pattern)
         else:  # in this frame, since each negation that rests on another nests one more query
             self._depth += 1
             with self._engine as engine:
@@ -98,6 +101,12 @@ class Datalog:
     def count(self, run: Run, computed: int) -> None:
         self._counted += computed
         limits.COUNTING.check(self._counted, run.rule.place)
+
+    def _whole(self, predicate: Predicate) -> Relation | None:
+        """All its rows, if they have been derived. They then answer every other call."""
+        if predicate not in self._wholes and (rows := self._answers[predicate].get((None,) * predicate[1])):
+            self._wholes[predicate] = Relation(rows)
+        return self._wholes.get(predicate)
 
     def _shares_work(self, predicate: Predicate) -> bool:
         """Whether this is a closure that only follows rows, so that an open call ends as surely as a ground one."""

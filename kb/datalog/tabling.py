@@ -16,7 +16,7 @@ from kb.deadline import Deadline
 from kb.language.syntax import Row, Term, Var
 
 with warnings.catch_warnings():
-    warnings.simplefilter("ignore", SyntaxWarning)  # from Python 3.14, for its `return` in `finally`
+    warnings.simplefilter("ignore", SyntaxWarning)  # when newer Pythons compile its source
     from pyDatalog import Logic
     from pyDatalog import pyEngine as engine
 

@@ -80,6 +80,8 @@ def sweep(uses: Mapping[Unknown, Sequence[Unknown]]) -> list[Unknown] | None:
     for start in starts[: 1 + SWEEP_EFFORT // len(starts)]:
         if found := _sweep_from(start, neighbours, best):
             best, order = found
+        if best <= 3**4 * len(starts):  # narrow enough
+            break
     return [unknowns[x] for x in order] if order else None
 
 

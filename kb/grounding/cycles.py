@@ -43,8 +43,10 @@ Ways = dict[Atom, list[Way]]
 
 
 class Cycle:
-    def __init__(self, encoder: Encoding, group: Sequence[Node]) -> None:
-        self._encoder, self._circuit = encoder, encoder.circuit
+    """`for_diagrams` trades a few more gates for an order that keeps decision diagrams small."""
+
+    def __init__(self, encoder: Encoding, group: Sequence[Node], for_diagrams: bool) -> None:
+        self._encoder, self._circuit, self._for_diagrams = encoder, encoder.circuit, for_diagrams
         members = dict.fromkeys(node for node in group if isinstance(node, Atom))
         self._tables = {table: list(_opened(table, members)) for table in group if isinstance(table, Table)}
         self._ways: Ways = {atom: [Way(body) for body in encoder.dependencies.bodies[atom]] for atom in members}
@@ -79,11 +81,11 @@ class Cycle:
         return formula.symbol in ",;" and (any if formula.symbol == "," else all)(map(self._is_void, formula.parts))
 
     def _solve(self, system: Ways) -> None:
+        uses = {atom: _used(ways, system) for atom, ways in system.items()}
         if not all(_is_linear(way.body, system) for ways in system.values() for way in ways):
-            uses = {atom: _used(ways, system) for atom, ways in system.items()}
             fixpoints.unroll(self._encoder.literals, uses, lambda atom: self._any(atom, system[atom]))
             return
-        order = fixpoints.sweep({atom: _used(ways, system) for atom, ways in system.items()})
+        order = fixpoints.sweep(uses) if self._for_diagrams else None
         place = {atom: at for at, atom in enumerate(order or system)}
         terms = [(atom, *_parted(way, system)) for atom, ways in system.items() for way in ways]
         if order:  # so that atoms, too, are numbered along the sweep

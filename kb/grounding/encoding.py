@@ -68,7 +68,6 @@ class Encoder:
             return Event(self.literal(formula))
         if formula.symbol == "at_least":
             count, members = formula.parts[0], list(map(self.literal, dict.fromkeys(formula.parts[1:])))
-            self.check(None, 2 * len(members) * min(count, len(members) - count + 1))
             return Event(self.circuit.at_least(count, members))
         circuit, parts = self.circuit, [self.event(part) for part in formula.parts]
         match formula.symbol:
@@ -98,9 +97,9 @@ class Encoder:
                 self.mechanisms.append((Mechanism(heads, tuple(parents), choices), table, rules))
         return self.outcomes[table]
 
-    def check(self, place: Place | None, more_gates: int = 0) -> None:
+    def check(self, place: Place | None) -> None:
         self._instances.deadline.check()
-        limits.GATES.check(len(self.circuit.nodes) + more_gates, place)
+        limits.GATES.check(len(self.circuit.nodes), place)
 
     def place_of(self, atom: Atom) -> Place | None:
         return self._instances.program.place_of(atom.predicate)
@@ -122,7 +121,7 @@ class Encoder:
             below = self.dependencies.below
             for group in strong_components(list[Node]([atom]), self._waiting_below):
                 if len(group) > 1 or group[0] in below(group[0]):
-                    Cycle(self, group).define()
+                    Cycle(self, group, self._instances.program.has_independence).define()
                 elif isinstance(group[0], Table):
                     self.picked(group[0])
                 else:

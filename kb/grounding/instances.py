@@ -108,6 +108,7 @@ class Instances:
             if parts and type(parts[0]) is Member:
                 template = comprehension(parts[0], place, self.program.kinds, self.program.datalog)
                 parts = [query.formula for _, query in self.members(template, {})]
+            limits.GATES.check(2 * len(parts) * min(count, len(parts) - count + 1), place)
             return Op(node.symbol, (count, *[self.spelt_out(part, place) for part in parts]))
         if not (parts := [self.spelt_out(child, place) for child in children(node)]):
             return node

@@ -36,6 +36,7 @@ from kb.language.syntax import (
     with_locals,
 )
 from kb.numbers import number_text
+from kb.stages import stage
 
 GROUPS, DECLARATIONS = ("one_of", "independent", "mass"), ("uncertain", "defined", "crisp")
 OPENERS = frozenset(["assert", "retract", "observe", "include", "usually", *GROUPS, *DECLARATIONS])
@@ -43,7 +44,8 @@ OPENERS = frozenset(["assert", "retract", "observe", "include", "usually", *GROU
 
 def parse(source: Source) -> Iterator[Clause]:
     """The statements of a file."""
-    return _Parser(source).clauses(bare="fact")
+    with stage("parsing", characters=len(source.text)):
+        return iter(list(_Parser(source).clauses(bare="fact")))
 
 
 def parse_typed(source: Source, bare: str) -> list[Clause]:

@@ -272,8 +272,11 @@ def substitute(node: Node, binding: Binding) -> Node:
 
 def canonical(statement: Node) -> Node:
     """The same for statements that differ only in the names of their variables."""
-    found = {node: None for node in subtrees(statement) if type(node) is Var}
-    return substitute(statement, {old: Var(str(at)) for at, old in enumerate(found)}) if found else statement
+    if not (found := dict.fromkeys(node for node in subtrees(statement) if type(node) is Var)):
+        return statement
+    wild = negated_wildcards(statement)
+    names = (f"{'_' * (old in wild)}{at}{LOCAL * old.name.endswith(LOCAL)}" for at, old in enumerate(found))
+    return substitute(statement, dict(zip(found, map(Var, names), strict=True)))
 
 
 def with_locals(statement: Node) -> Node:

@@ -59,6 +59,16 @@ def test_counting_and_wildcards_wherever_they_stand(more, query, wanted):
     assert ((answer.lower, answer.upper) if answer.status == "exact" else answer.status) == wanted
 
 
+def test_a_wildcard_in_evidence_is_no_constant():
+    answers = Reasoner.from_text("[0, 1] :: f(a). assert not f(_).").ask_all("f(X)")
+    assert [(answer.query, answer.upper) for answer in answers] == [("f(a)", 0)]
+
+
+def test_a_named_variable_under_not_is_another_statement():
+    text = "[0, 1] :: f(a), f(b). 0.5 :: not f(X). assert 0.5 :: not f(_)."
+    assert ask(text, "f(a), f(b)") == interval("0.5")
+
+
 def test_a_comprehension_links_only_its_members():
     grounded = ground(SITES + "0.25 :: at_least 1 { f(X) : at(X, n) }.", "f(c)")
     assert [show(each.statement) for each in grounded.instances] == ["0.4 :: f(c)"]
@@ -70,6 +80,7 @@ def test_a_comprehension_links_only_its_members():
         ("d :- at_least 1 { f(X) : f(X) }.", "guard must be crisp"),
         ("assert at_least 1 { f(X) : f(X) }.", "guard must be crisp"),
         ("0.5 :: g :- at_least 1 { at(a, n) }.", "cannot stand in a guard"),
+        ("n(X) :- between(1, 3000, X). assert at_least 1500 { f(X) : n(X) }.", "limit of"),
         ("assert f(Sam).", "variable Sam"),
         ("assert f(_) ; f(a).", "variable _"),
     ],

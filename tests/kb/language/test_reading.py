@@ -14,9 +14,8 @@ from reasoner import InputError, Reasoner
 from tests.support import ROOT, ask, interval, result, seeds
 
 CLEAN = "city(zürich).\n[0.2, 0.5] :: rains(C) :- city(C). % so it is said\n?- rains(zürich).\n"
-SAMPLES = [
-    path.read_text("utf-8") for path in sorted((ROOT / "tests" / "cases").rglob("*.kb")) if "errors" not in str(path)
-]
+CASES = [path.read_text("utf-8") for path in sorted((ROOT / "tests" / "cases").rglob("*.kb"))]
+SAMPLES = [text for text in CASES if "%= error" not in text and "include" not in text]
 BELIEF_BASE = (
     "signature\n b, p, F-1\nconditionals\nbirds{ (F-1 | b), // so\n (!F-1 | p), /* and */ (b;Bottom | p,Top) }"
 )
