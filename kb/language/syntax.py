@@ -264,6 +264,10 @@ def substitute(node: Node, binding: Binding) -> Node:
         tree = Op(tree.symbol, tuple([substitute(part, binding) for part in tree.parts])) if tree.parts else tree
     elif kind is Var:
         tree = binding.get(tree, tree)
+    elif kind is Member:  # a group may have very many
+        guard = tree.guard if tree.guard is TRUE else substitute(tree.guard, binding)
+        mass = binding.get(tree.mass, tree.mass) if type(tree.mass) is Var else tree.mass
+        tree = Member(substitute(tree.formula, binding), guard, mass)
     elif kind not in _LEAVES:
         parts = [substitute(child, binding) for child in children(tree)]
         tree = tuple(parts) if kind is tuple else kind(*parts)
