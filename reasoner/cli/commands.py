@@ -1,7 +1,6 @@
 """What each command does, and the exit status."""
 
 import argparse
-import gc
 import io
 import json
 import os
@@ -9,14 +8,17 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from kb.errors import InputError
+from kb.collector import paused_collector
+from kb.errors import InputError, printable
+from kb.formats.loader import including
 from kb.formats.registry import Context
+from kb.language.syntax import Clause
+from kb.store.journal import read
 from reasoner.api import Reasoner
 from reasoner.cli.interrupts import INTERRUPTED, stay_on_interrupt
 from reasoner.cli.options import parsed
 from reasoner.cli.running import run
 from reasoner.outcome import BAD_INPUT, NO_ANSWER, OK
-from reasoner.results.lines import paragraph, plain
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,7 +29,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             if stream is sys.stdout and (command in ("convert", "fit") or options.each):  # a file to be read back
                 stream.reconfigure(encoding="utf-8")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, threads mostly wait for each other
-    gc.set_threshold(500_000, 20, 100)  # most of what is allocated stays in use
     if options.verbose:
         import logging
 
@@ -57,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _warn(text: str) -> None:
-    print(plain(paragraph(f"warning: {text}", indent=0)), file=sys.stderr)
+    print("warning:", "\n  ".join(map(printable, text.split("\n"))), file=sys.stderr)
 
 
 def _check(reasoner: Reasoner, options: argparse.Namespace) -> int:
@@ -69,11 +70,13 @@ def _check(reasoner: Reasoner, options: argparse.Namespace) -> int:
 
 
 def _convert(reasoner: Reasoner, options: argparse.Namespace) -> int:
-    from kb.formats.convert import convert
+    from kb.formats.convert import translation
 
-    context = Context(mission_time=reasoner.journal.mission_time)
-    sys.stdout.writelines(f"{line}\n" for line in convert(options.files, context))
-    reasoner.slips.tell((clause, clause.statement.message) for clause in context.remarks)
+    context, remarks = Context(mission_time=reasoner.journal.mission_time), list[tuple[Clause, str]]()
+    with paused_collector():
+        clauses = read(including(options.files), set(), reasoner.base.deadline, context, remarks)
+    sys.stdout.writelines(f"{line}\n" for line in translation(clauses))
+    reasoner.slips.tell(remarks)
     return OK
 
 
