@@ -36,9 +36,10 @@ class Mode(NamedTuple):
     def solve_in_time(self, problem: Problem, workspace: Workspace) -> Outcome:
         """Gives `partial` when time or room runs out."""
         deadline, size = workspace.deadline, {"nodes": len(problem.nodes), "statements": len(problem.constraints)}
+        share = 1 if self.combines or problem.mechanisms else MAIN_SHARE  # the engine for choices encloses by itself
         with stage(self.name, **size), workspace.following(problem):
             try:
-                with deadline.within(deadline.remaining * (1 if self.combines else MAIN_SHARE)):
+                with deadline.within(deadline.remaining * share):
                     return self.solve(problem, workspace)
             except OutOfTime:
                 return out_of_time(note="time ran out") if self.combines else enclose(problem, self.name, workspace)
