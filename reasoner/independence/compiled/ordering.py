@@ -1,4 +1,4 @@
-"""Variable orders for a decision diagram, from depth-first walks of the circuit. None is best everywhere."""
+"""Variable orders for a decision diagram, mostly from depth-first walks of the circuit. None is best everywhere."""
 
 from __future__ import annotations
 
@@ -9,13 +9,17 @@ from kb.ground.circuit import Circuit
 
 
 def orders(circuit: Circuit, root: int) -> Iterator[list[int]]:
-    """Each lists the atoms under `root`, top first: small branches first, large ones first, and shared ones first."""
+    """Each lists the atoms under `root`, top first.
+
+    Small branches first; as the grounder made them, which sweeps through a recursion; large ones; shared ones.
+    """
     nodes, cone = circuit.nodes, circuit.cone([root])
     readers = Counter([abs(literal) for node in cone for literal in nodes[node] or ()])
     leaves: dict[int, float] = {}  # as if the circuit were a tree
     for node in cone:
         leaves[node] = sum([leaves[abs(each)] for each in nodes[node] or ()]) or 1.0
     yield _depth_first(circuit, root, {node: (leaves[node], -readers[node]) for node in cone})
+    yield [node for node in reversed(cone) if nodes[node] is None]
     yield _depth_first(circuit, root, {node: (-leaves[node], -readers[node]) for node in cone})
     yield _depth_first(circuit, root, {node: (-readers[node], node) for node in cone})
 
