@@ -15,7 +15,7 @@ from reasoner.linear.frechet import Box, signed
 from reasoner.outcome import EXACT, IMPOSSIBLE, Outcome, Progress, out_of_room, out_of_time
 from reasoner.workspace import Workspace
 
-COMPILING_SHARE = 0.75  # of the time; the rest goes to an enclosure if no compiled form is in by then
+COMPILING_SHARE = 0.7  # of the time; the rest goes to an enclosure if no compiled form is in by then
 RELAXED_EFFORT = 3
 
 

@@ -20,6 +20,7 @@ from kb.ground.circuit import Circuit
 from reasoner.lp.floats import Array
 
 TRUE_EDGE, FALSE_EDGE = 2, 3
+SORTED_BY_SIZE_FROM = 1 << 16
 
 
 class Coding(NamedTuple):
@@ -74,7 +75,10 @@ def build(circuit: Circuit, root: int, codings: Sequence[Coding], room: int, che
             if (inputs := nodes[node]) is None:
                 continue
             parts = [functions[each] if each > 0 else ~functions[-each] for each in inputs]
+            # From the bottom up, parts that share no variable join in linear time. Otherwise, small ones go first.
             parts.sort(key=_top, reverse=True)
+            if len(parts) > 2 and manager.approx_num_inner_nodes() > SORTED_BY_SIZE_FROM:
+                parts.sort(key=lambda part: part.node_count().bit_length())
             for each in map(abs, inputs):
                 readers[each] -= 1
                 if not readers[each]:

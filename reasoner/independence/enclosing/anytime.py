@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from time import monotonic
 
 from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.circuit import TRUE, Circuit
@@ -17,7 +18,7 @@ from reasoner.outcome import ONE, ZERO, Interval, Outcome, Progress
 from reasoner.workspace import Workspace
 
 FIRST_SIZE, GROWTH = 8, 1.5
-SHARE_OF_A_SOLVE = 1 / 3  # of the time that is left
+SHARE_OF_A_STEP, SHARE_OF_A_SOLVE = 1 / 2, 1 / 2  # of the time that is left
 
 Bound = Callable[[int, int], Interval]  # of a literal's probability, from a relaxation of some size
 
@@ -42,14 +43,18 @@ def enclose(model: Model, solve: Callable[[Model], Outcome], workspace: Workspac
         given = circuit.all_of(flat.evidence)
         events = circuit.both(flat.target, given), circuit.both(-flat.target, given), given
         flat = flat._replace(nodes=circuit.freeze())
-        for bound in (Association(flat, solved, deadline).bound, Truncation(flat, solved, deadline).bound):
+        for bound in (Truncation(flat, solved, deadline).bound, Association(flat, solved, deadline).bound):
             methods.append(map(partial(_conditional, bound, events), _sizes(len(flat.variables))))
-        while methods:
-            method = methods.pop(0)
-            with suppress(OutOfRoom, OutOfTime, StopIteration):
-                progress.enclose(*next(method))
-                methods.append(method)
-            deadline.check()
+        spent = dict.fromkeys(methods, 0.0)
+        while spent:  # the method that has had least time goes next
+            method, before = min(spent, key=spent.__getitem__), monotonic()
+            try:
+                with deadline.within(deadline.remaining * SHARE_OF_A_STEP):
+                    progress.enclose(*next(method))
+                spent[method] += monotonic() - before
+            except (OutOfRoom, OutOfTime, StopIteration):
+                del spent[method]
+                deadline.check()
 
 
 def _sizes(whole: int) -> Iterator[int]:

@@ -44,6 +44,7 @@ class Association:
         small = {node for node in self._circuit.cone([literal]) if self._variables(helpers[node]).bit_count() <= size}
         large, found = self._circuit.cone([literal], small), dict[int, Interval]()
         for node in small.intersection([abs(literal), *[abs(each) for gate in large for each in nodes[gate] or ()]]):
+            self._deadline.check()
             if node not in known:
                 known[node] = self._solve(self._model._replace(target=node, evidence=()).pruned())
             found[node] = known[node]
