@@ -8,6 +8,7 @@ import re
 import sys
 from fractions import Fraction
 from itertools import combinations
+from math import comb
 
 from benchmarks import families
 from benchmarks.measure import check
@@ -105,14 +106,12 @@ def against_problog(bench):
         run = ours(bench, text(shape, size, bench.seed), *options)
         check(run.status in ("exact", "approximate"), shape)
         check(shape != "acquaintances" or Fraction(run.answers[0]["lower_exact"]) == linked(size), shape)
-        label = " ".join([shape, str(size), *options])
-        yield f"`{label}`", run.status, run.time, run.memory, f"{name}: {other.time}", f"{other.seconds / run.seconds:.2f}x"
+        label, ratio = " ".join([shape, str(size), *options]), f"{other.seconds / run.seconds:.2f}x"
+        yield f"`{label}`", run.status, run.time, run.memory, f"{name}: {other.time}", ratio
 
 
 def linked(n, absent=Fraction(4, 5)):
     """The chance that two given people are connected, by Gilbert's recurrence."""
-    from math import comb
-
     whole = [None, 1]
     for k in range(2, n + 1):
         whole.append(1 - sum(comb(k - 1, j - 1) * whole[j] * absent ** (j * (k - j)) for j in range(1, k)))

@@ -86,7 +86,7 @@ def _chances(by_state: list[Compiled], workspace: Workspace) -> Iterator[Chances
         raise OutOfRoom
     for picks in product(*[product(*rows) for rows in options.values()]):
         found = []
-        for circuit, tables, payoffs, _, _ in by_state:
+        for circuit, tables, payoffs, *_ in by_state:
             points = [table.point(exactly=True) for table in tables]  # type: ignore[union-attr]
             for number, rows in zip(options, picks, strict=True):
                 points[number] = tables[number].exact[np.array(rows)]  # type: ignore[union-attr]

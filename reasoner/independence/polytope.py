@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 from kb.deadline import OutOfRoom
 from kb.ground.circuit import image
@@ -20,14 +21,22 @@ from reasoner.decomposition.junction_tree import junction_tree
 from reasoner.decomposition.triangulation import TooWide
 from reasoner.independence.credal import Distribution, Vertices
 from reasoner.linear.local_polytope import TreeProgram
-from reasoner.linear.system import System, always
+from reasoner.linear.system import Row, System, always
 from reasoner.linear.theory import pose
-from reasoner.lp.program import LinearProgram, dot
+from reasoner.lp.program import LinearProgram, Solution, dot
 from reasoner.lp.solvers import solve
 from reasoner.workspace import Workspace
 
 MOST_CELLS = 1 << 17
 LISTED_ATOMS, MOST_RAYS = 5, 400
+
+
+class Weight(NamedTuple):
+    """A row that states an end of a weight: its statement, the row of the core, and the columns of its condition."""
+
+    statement: int
+    row: Row
+    condition: Sequence[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +47,7 @@ class Polytope:
     state_of: dict[int, int]
     states: int
     workspace: Workspace
+    weights: dict[int, Weight]  # by row
 
     @classmethod
     def of(cls, problem: Problem, workspace: Workspace) -> Polytope:
@@ -57,13 +67,18 @@ class Polytope:
             tree = junction_tree(circuit, certain, scopes, MOST_CELLS, deadline, single=single, pruned=True)
         except TooWide:
             raise OutOfRoom from None
-        cone, _, starts = TreeProgram(system, tree, workspace).program(range(len(tree.tables)))
+        cone, origins, starts = TreeProgram(system, tree, workspace).program(range(len(tree.tables)))
         table, start = tree.tables[home := tree.home(formulas)], starts[home]
         state_of = dict.fromkeys(range(start, start + table.allowed.bit_count()), 0)
         for bit, formula in enumerate(formulas):
             for rank in table.ranks(formula):
                 state_of[start + rank] |= 1 << bit
-        return cls(cone, state_of, 1 << len(formulas), workspace)
+        weights = {}
+        for number, index in origins.items():
+            at = tree.home((row := system.rows[index]).events)
+            columns = [starts[at] + rank for event in row.events for rank in tree.tables[at].ranks(event)]
+            weights[number] = Weight(theory.owners[index], row, columns)
+        return cls(cone, state_of, 1 << len(formulas), workspace, weights)
 
     def vertices(self) -> Vertices | None:
         if self._rays is None:
@@ -73,19 +88,22 @@ class Polytope:
         return [tuple(integers[at : at + self.states]) for at in range(0, len(integers), self.states)], scale
 
     def cheapest(self, costs: Sequence[Number]) -> Distribution:
-        integers, _ = common_scale(costs)
+        return self._projected(self.optimum(costs)[0].primal)
+
+    def optimum(self, costs: Sequence[Number]) -> tuple[Solution, Fraction]:
+        """For these costs, shifted to start at 0 and divided by a unit, which is given too."""
+        integers, scale = common_scale(costs)
         least = min(integers)
         divisor = math.gcd(*[cost - least for cost in integers]) or 1
         # Costs that differ only in origin and unit share an answer, as those of one search often do.
-        if (key := tuple([(cost - least) // divisor for cost in integers])) not in self._optima:
-            unit = 1 << max(key).bit_length()
-            cost: dict[int, Number] = {
-                at: Fraction(key[state], unit) for at, state in self.state_of.items() if key[state]
-            }
-            program = replace(self.cone, rows=list(self.cone.rows), equal=set(self.cone.equal), rhs={}, cost=cost)
+        key = tuple([(cost - least) // divisor for cost in integers])
+        top = 1 << max(key).bit_length()
+        if key not in self._optima:
+            cost = {at: Fraction(key[state], top) for at, state in self.state_of.items() if key[state]}
+            program = replace(self.cone, rows=list(self.cone.rows), equal=set(self.cone.equal), rhs={}, cost={**cost})
             program.add_row(dict.fromkeys(self.state_of, 1), True, 1)
-            self._optima[key] = self._projected(solve(program, self.workspace).primal)
-        return self._optima[key]
+            self._optima[key] = solve(program, self.workspace)
+        return self._optima[key], Fraction(top * divisor, scale)
 
     def cut(self, state: int, lower: Number, upper: Number) -> Polytope:
         rows = list(self.cone.rows)
@@ -96,7 +114,7 @@ class Polytope:
         return replace(self, cone=replace(self.cone, rows=rows))
 
     @cached_property
-    def _optima(self) -> dict[tuple[int, ...], Distribution]:
+    def _optima(self) -> dict[tuple[int, ...], Solution]:
         return {}
 
     def _projected(self, weights: Mapping[int, Number]) -> Distribution:

@@ -36,7 +36,7 @@ def extremes(model: Model, workspace: Workspace, progress: Progress | None = Non
 def _simplified(model: Model, workspace: Workspace, progress: Progress, effort: int | None) -> Outcome:
     if workspace.compiler is None and not any(variable.parents for variable in model.variables):
         with stage("modules", variables=len(model.variables)):
-            model = _merged(_conditioned(model.flattened()), workspace)
+            model = _merged(conditioned(model.flattened()), workspace)
     return _compiled(model, workspace, progress, effort)
 
 
@@ -82,7 +82,7 @@ def module_interval(
     )
 
 
-def _conditioned(model: Model) -> Model:
+def conditioned(model: Model) -> Model:
     """To observe a coin is to make it certain. The circuit then stays the same, and so does its diagram."""
     seen, variables = set(Circuit(model.nodes).conjuncts(model.evidence)), list(model.variables)
     for at, variable in enumerate(variables if seen else ()):

@@ -38,8 +38,7 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     progress = workspace.progress(problem)
     if not problem.constraints and not uncertain_atoms(problem):
         return product.extremes(model_of(problem), workspace, progress)
-    factors = _by_outright_blocks(problem) if independent else as_one_block(problem)
-    if factors and not factors.others and not factors.unlisted and not defaults:
+    if factors := product_form(problem):
         with suppress(OutOfRoom):  # a block that is too wide may yield to the methods below
             variables = variables_of(factors, problem, workspace)
             if isinstance(variables, Outcome):
@@ -48,12 +47,20 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     if problem.mechanisms:
         from reasoner.independence import mixtures
 
-        return mixtures.solve(problem, as_one_block(problem), solve, workspace)
+        return mixtures.solve(problem, _as_one_block(problem), solve, workspace)
     smaller = multiplied_out(problem, workspace)
     return smaller.restored(_entangled(smaller.problem, workspace))
 
 
-def as_one_block(problem: Problem) -> Factorisation:
+def product_form(problem: Problem) -> Factorisation | None:
+    """If every statement is a block's own, and every uncertain atom that is read is in a block."""
+    independent = any(type(each) is Independent for each in problem.constraints)
+    factors = _by_outright_blocks(problem) if independent else _as_one_block(problem)
+    is_product = factors and not factors.others and not factors.unlisted
+    return factors if is_product and not any(map(is_default, problem.constraints)) else None
+
+
+def _as_one_block(problem: Problem) -> Factorisation:
     linear_part = [at for at, each in enumerate(problem.constraints) if type(each) is not Independent]
     factors = factorise(problem.keeping(linear_part), [uncertain_atoms(problem)])
     assert factors

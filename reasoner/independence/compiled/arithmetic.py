@@ -203,6 +203,14 @@ def _rescaling(result: Array) -> float:
     return 2.0 ** -max(math.frexp(largest)[1], -900) if 0 < largest < RESCALED_BELOW or largest > 2**60 else 1.0
 
 
+class Origin(NamedTuple):
+    """A table's variable in the model, the choice in each of its first rows, and the outcome in each state."""
+
+    variable: int
+    choices: Sequence[int]
+    outcomes: Sequence[int]
+
+
 class Compiled(NamedTuple):
     """`payoffs` marks the leaves where the target holds, and those where it fails. If `complete`, there is no evidence.
 
@@ -214,3 +222,4 @@ class Compiled(NamedTuple):
     payoffs: Array
     complete: bool
     trends: Sequence[int] = ()
+    origins: Sequence[Origin | None] = ()

@@ -34,6 +34,7 @@ class Levelled(NamedTuple):
     ends: list[int]
     diagram: Diagram
     cut: int
+    order: list[int]  # the variables, from the top
 
 
 def attempts(
@@ -109,4 +110,6 @@ def _levelled(diagram: Diagram, codings: dict[int, Coding], deadline: Deadline) 
         places[edges] = circuit.add([places[children]], children.shape, table, ONLY_ROW, True)
     if not layers:
         circuit.add([places[[diagram.root]]], (1,), None, ONLY_ROW, True)
-    return Levelled(circuit, [variable for variable, _, _ in reversed(layers)], ends, diagram, starts[-1])
+    return Levelled(
+        circuit, [variable for variable, _, _ in reversed(layers)], ends, diagram, starts[-1], list(codings)
+    )

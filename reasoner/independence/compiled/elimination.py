@@ -15,8 +15,7 @@ import numpy as np
 from kb.deadline import Deadline, OutOfRoom
 from reasoner.decomposition.triangulation import Cliques, TooWide
 from reasoner.independence.compiled.arithmetic import CERTAIN, NO, NOTHING, ONLY_ROW, YES, ArithmeticCircuit, Compiled
-from reasoner.independence.compiled.network import Network, flags
-from reasoner.independence.compiled.tables import Table
+from reasoner.independence.compiled.network import Network, Node, flags
 from reasoner.lp.floats import Array
 
 MOST_INPUTS = 3  # of one step, so that derivatives stay cheap and products in range
@@ -58,7 +57,9 @@ def eliminate(
     leaf = NO + 1
     for node in watched:
         buckets.put(Factor((node,), np.arange(leaf, leaf := leaf + sizes[node])))
-    return Compiled(buckets.run(deadline), buckets.tables, np.eye(2, dtype=int), not network.allowed and not watched)
+    circuit, complete = buckets.run(deadline), not network.allowed and not watched
+    tables, origins = [node.table for node in buckets.nodes], [node.origin for node in buckets.nodes]
+    return Compiled(circuit, tables, np.eye(2, dtype=int), complete, (), origins)
 
 
 class _Buckets:
@@ -68,7 +69,7 @@ class _Buckets:
         self._network, self._sizes, self._known, self._order = network, network.sizes, known, order
         self._circuit = ArithmeticCircuit(leaves, is_diagram=False)
         self._buckets: dict[int | None, list[Factor]] = defaultdict(list)
-        self.tables: list[Table] = []
+        self.nodes: list[Node] = []  # by the number of their table
 
     def put(self, factor: Factor) -> None:
         factor = self._observed(factor)
@@ -127,6 +128,6 @@ class _Buckets:
                 places.reshape([size if node in nodes else 1 for node, size in zip(axes, shape, strict=True)])
             )
         if rows:
-            self.tables.append(self._network.nodes[own].table)
-        table, cases = (len(self.tables) - 1, rows.places.ravel()) if rows else (None, ONLY_ROW)
+            self.nodes.append(self._network.nodes[own])
+        table, cases = (len(self.nodes) - 1, rows.places.ravel()) if rows else (None, ONLY_ROW)
         return Factor(scope, self._circuit.add(inputs, shape, table, cases, factors[0].signed), factors[0].signed)

@@ -16,6 +16,7 @@ import numpy as np
 from kb.deadline import Deadline
 from kb.ground.circuit import Circuit
 from kb.ground.problem import Choice, Choices, Mechanism
+from reasoner.independence.compiled.arithmetic import Origin
 from reasoner.independence.compiled.tables import Table, table_of
 from reasoner.independence.credal import Intervals
 from reasoner.independence.model import Block, Model
@@ -39,6 +40,7 @@ class Node(NamedTuple):
     parents: tuple[int, ...]
     rows: Array
     table: Table
+    origin: Origin | None = None
 
 
 class Network:
@@ -49,9 +51,9 @@ class Network:
         self.nodes = [Node((), np.zeros((), int), _table(Choices([Choice((), (1,), (1,))]))[0])]
         self.sizes = [1]
         self._events: dict[int, Event] = {}
-        for variable in model.variables:
+        for at, variable in enumerate(model.variables):
             deadline.check()
-            heads = self._block(variable) if isinstance(variable, Block) else self._mechanism(variable)
+            heads = self._block(at, variable) if isinstance(variable, Block) else self._mechanism(at, variable)
             self._events.update(zip(variable.heads, heads, strict=True))
         self.target, self.extra = self._event(model.target), list(map(self._event, extra))
         self.allowed: dict[int, int] = {}  # the states that the evidence leaves to a node
@@ -73,21 +75,23 @@ class Network:
         self.sizes.append(size)
         return len(self.sizes) - 1
 
-    def _block(self, block: Block) -> list[Event]:
+    def _block(self, number: int, block: Block) -> list[Event]:
         states = range(block.credal.states)
-        node = self.add(Node((), np.zeros((), int), table_of([block.credal])), len(states))
+        node = self.add(Node((), np.zeros((), int), table_of([block.credal]), Origin(number, [0], states)), len(states))
         return [Event(node, sum([1 << at for at in states if at >> bit & 1])) for bit in range(len(block.heads))]
 
-    def _mechanism(self, mechanism: Mechanism) -> list[Event]:
+    def _mechanism(self, number: int, mechanism: Mechanism) -> list[Event]:
         parents = list(map(self._event, mechanism.parents))
-        if heads := self._tabulated(parents, mechanism.choices):
+        if heads := self._tabulated(parents, mechanism.choices, number):
             return heads
         misses = []
-        for choice in mechanism.choices:
+        for first, choice in enumerate(mechanism.choices):
             body = self._conjunction(
                 parents[at - 1] if at > 0 else self._negated(parents[-at - 1]) for at in choice.body
             )
-            misses.append(map(self._negated, self._tabulated([body], Choices([choice._replace(body=(1,))]))))
+            misses.append(
+                map(self._negated, self._tabulated([body], Choices([choice._replace(body=(1,))]), number, first))
+            )
         return [self._negated(self._conjunction(each)) for each in zip(*misses, strict=True)]
 
     def _conjunction(self, events: Iterable[Event]) -> Event:
@@ -104,7 +108,7 @@ class Network:
     def _gate(self, inputs: list[Event]) -> list[Event]:
         return self._tabulated(inputs, Choices([SURE._replace(body=tuple(range(1, len(inputs) + 1)))]))
 
-    def _tabulated(self, parents: Sequence[Event], choices: Choices) -> list[Event]:
+    def _tabulated(self, parents: Sequence[Event], choices: Choices, variable: int = -1, first: int = 0) -> list[Event]:
         """The event of each head, in one new node. Empty if two bodies can hold together, or the cases are too many."""
         axes = {node: axis for axis, node in enumerate(dict.fromkeys([node for node, _ in parents]))}
         shape = tuple([self.sizes[node] for node in axes])
@@ -113,7 +117,8 @@ class Network:
         if (layout := _layout(choices, shape, tuple([(axes[node], states) for node, states in parents]))) is None:
             return []
         rows, table, outcomes = layout
-        node = self.add(Node(tuple(axes), rows, table), len(outcomes))
+        origin = Origin(variable, range(first, first + len(choices)), outcomes) if variable >= 0 else None
+        node = self.add(Node(tuple(axes), rows, table, origin), len(outcomes))
         heads = range(len(choices[0].lower) - 1)
         return [Event(node, 1 << outcomes.index(head) if head in outcomes else 0) for head in heads]
 

@@ -15,7 +15,7 @@ from kb.deadline import Deadline, OutOfRoom
 from kb.ground.circuit import TRUE, Circuit
 from kb.ground.problem import Choices
 from kb.stages import stage
-from reasoner.independence.compiled.arithmetic import Compiled
+from reasoner.independence.compiled.arithmetic import Compiled, Origin
 from reasoner.independence.compiled.bdd import TRUE_EDGE, Coding
 from reasoner.independence.compiled.diagram import ROOMS, Levelled, attempts
 from reasoner.independence.compiled.elimination import eliminate
@@ -26,6 +26,7 @@ from reasoner.independence.model import Block, Model, Variable, trends
 from reasoner.workspace import Workspace
 
 FEW_CELLS, MOST_CELLS = 1 << 21, 1 << 25  # for elimination
+FEW_GATES = 8
 
 
 def compilations(model: Model, workspace: Workspace, effort: int | None = None) -> Iterator[Compiled]:
@@ -36,13 +37,17 @@ def compilations(model: Model, workspace: Workspace, effort: int | None = None) 
     deadline, method = workspace.deadline, workspace.compiler
     network = cache(partial(Network, model, (), deadline))
 
-    is_network = any(variable.parents for variable in model.variables)
+    # The turns in which elimination is tried before the diagram's next room, and with how many cells.
+    if not method and not any(variable.parents for variable in model.variables):
+        turns = {2: FEW_CELLS}
+    else:
+        mostly_gates = not method and len(network().nodes) > 2 * len(model.variables) + FEW_GATES
+        turns = {int(mostly_gates): FEW_CELLS, 2: MOST_CELLS}
     diagrams = _diagrams(model, workspace)
     for turn in range(effort or len(ROOMS)):
-        cells = {0: FEW_CELLS if is_network or method else 0, 2: MOST_CELLS if is_network else FEW_CELLS}.get(turn)
-        if cells and method != "diagram":
+        if turn in turns and method != "diagram":
             with suppress(OutOfRoom):
-                yield from eliminations(network(), cells, deadline)
+                yield from eliminations(network(), turns[turn], deadline)
                 return
         if method != "elimination" and (found := next(diagrams)):
             yield found
@@ -75,9 +80,16 @@ def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:
         yield None
     workspace.diagrams.get(key, lambda: found, found.circuit.cells + len(nodes))
     holds = np.equal(found.ends, TRUE_EDGE)
-    yield compiled_from(found, codings, tables, trends(circuit, target, evidence))._replace(
-        payoffs=np.array([holds, ~holds], int), complete=given == TRUE
-    )
+    sources = [
+        (at, choice)
+        for at, variable in enumerate(model.variables)
+        for choice in range(1 if isinstance(variable, Block) else len(variable.choices))
+    ]
+    origins = [
+        Origin(sources[at][0], sources[at][1:], codings[at].outcomes or range(codings[at].states)) for at in found.used
+    ]
+    compiled = compiled_from(found, codings, tables, trends(circuit, target, evidence))
+    yield compiled._replace(payoffs=np.array([holds, ~holds], int), complete=given == TRUE, origins=origins)
 
 
 def compiled_from(

@@ -32,7 +32,7 @@ def shaded(probability: Fraction, share: float | Fraction) -> Fraction:
 
 
 def exact_probability(compiled: Compiled, point: Point, deadline: Deadline) -> Fraction | None:
-    circuit, _, payoffs, complete, _ = compiled
+    circuit, _, payoffs, complete, *_ = compiled
     scales = [table.scale for table in point]
     asked = payoffs[: 1 if complete else 2].astype(object)
     found = circuit.evaluate([table.point(exactly=True) for table in point], asked, deadline, scales=scales).root
