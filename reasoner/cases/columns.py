@@ -13,7 +13,7 @@ from typing import Any
 from kb.analysis.kinds import CRISP
 from kb.errors import TYPED, InputError, Source, nearest
 from kb.formats.tables.cells import Values, constant
-from kb.formats.tables.frames import read_table
+from kb.formats.tables.frames import Table, read_table
 from kb.formats.tables.sheets import Sheet
 from kb.language.parser import parse_typed
 from kb.language.printer import show, show_predicate
@@ -30,19 +30,27 @@ UNOBSERVED = 0
 class Column(dict[Any, int]):
     """For each cell, the position in `literals` of what it says.
 
-    It says whether `atom` holds, or which one of the `states` does. Crisp states may also be any number.
+    It says whether `atom` holds, or which one of the `states` does. Where these are of a crisp predicate,
+    `crisp` is its name, and any number is a state too.
     """
 
-    def __init__(self, title: str, atom: Atom | None, states: list[Atom], read: Callable[[Any], Constant]) -> None:
+    def __init__(
+        self,
+        title: str,
+        atom: Atom | None,
+        states: list[Atom],
+        read: Callable[[Any], Constant],
+        crisp: str | None = None,
+    ) -> None:
         self.title, self.atom, self.states, self._read = title, atom, states, read
-        self.takes_numbers_as: str | None = None
+        self.atoms, self._crisp = [atom, *states] if atom else states, crisp
         self.literals: list[Formula | None] = [None]
         self.codes: dict[Formula, int] = {}
         self._exact = {state.args[0]: state for state in states}
         self._alike = _grouped(states, lambda state: _folded(state.args[0]))
 
     def __missing__(self, cell: Any) -> int:
-        if cell is None or str(cell) in ("nan", "NaN", "<NA>", "NaT") and not isinstance(cell, str):
+        if not isinstance(cell, str) and str(cell) in ("None", "nan", "NaN", "<NA>", "NaT"):
             return UNOBSERVED
         literal = self._literal(cell.strip() if isinstance(cell, str) else cell)
         if literal is not None and literal not in self.codes:
@@ -66,8 +74,8 @@ class Column(dict[Any, int]):
             synonyms = [each for word in TRUTHS if TRUTHS[word] == TRUTHS[value] for each in self._alike.get(word, ())]
             if len(synonyms) == 1 and all(key in TRUTHS for key in self._alike):
                 return synonyms[0]
-        if self.takes_numbers_as and not isinstance(value, str):
-            return Atom(self.takes_numbers_as, (value,))
+        if self._crisp and not isinstance(value, str):
+            return Atom(self._crisp, (value,))
         known = [*(["yes", "no"] if self.atom else []), *(show(state.args[0]) for state in self.states)]
         hint = f"it knows {', '.join(known[:12])}{', ...' * (len(known) > 12)}; leave a cell empty if it is unobserved"
         raise InputError(f"the model knows no value `{cell!s:.60}` under `{self.title}`", hint=hint)
@@ -79,8 +87,7 @@ class Cases:
     def __init__(self, base: KnowledgeBase, table: Any, warn: Callable[[str], None]) -> None:
         with stage("reading cases") as sizes:
             self.table = read_table(table)
-            self._read = _reader(self.table)
-            found = self._columns(base, warn)
+            found = _Header(base, self.table, warn).columns()
             self.columns, self.codes = list(found.values()), array("i")
             self._size = 0
             for number, cells in self.table.with_gaps():
@@ -106,49 +113,55 @@ class Cases:
         said = (column.literals[code] for column, code in zip(self.columns, codes, strict=True))
         return [literal for literal in said if literal is not None]
 
-    def _columns(self, base: KnowledgeBase, warn: Callable[[str], None]) -> dict[int, Column]:
-        """By position. Any other column, such as one of names, is no evidence."""
-        predicates, found, taken = base.predicates(), dict[int, Column](), dict[Any, str]()
-        by_name = _grouped(sorted(predicates), lambda predicate: _folded(predicate[0]))
-        for at, title in enumerate(self.table.columns):
-            name = unicodedata.normalize("NFC", title.strip())
-            alike = by_name.get(_folded(name)) or by_name.get(_folded(re.sub(r"[\s-]+", "_", name)), [])
-            named = [each for each in alike if each[0] == name] or alike
-            if len({each[0] for each in named}) > 1:
-                raise self.table.error(f"the column `{title}` may be {' or '.join(map(show_predicate, named))}")
-            if usable := [each for each in named if each[1] < 2]:
-                found[at] = self._column(base, title, usable)
-            elif atom := _written_atom(name, predicates):
-                found[at] = Column(title, atom, [], self._read)
-            elif "(" in name and by_name.get(_folded(name.partition("(")[0].strip())) or named:
-                hint = "name it by an atom without variables, such as p(a, b), or by a predicate with one argument"
-                raise self.table.error(f"the column `{title}` fits no atom of the model", hint=hint)
-            elif meant := neighbour(name.casefold(), by_name.__contains__):
-                warn(f"the column `{title}` is not in the model, so it is left aside; did you mean {meant}?")
-            for key in filter(None, [found[at].atom, *found[at].states]) if at in found else ():
-                if key in taken:
-                    raise self.table.error(f"the columns `{taken[key]}` and `{title}` both give {show(key)}")
-                taken[key] = title
-        if not found and (self.table.columns or any(True for _ in self.table)):
-            meant = nearest(self.table.columns[0], map(str, by_name)) if self.table.columns else None
-            raise self.table.error(
-                "no column is named after a predicate of the model", hint=f"did you mean {meant}?" * bool(meant)
-            )
+
+class _Header:
+    """Finds what each column is named after. Any other column, such as one of names, is no evidence."""
+
+    def __init__(self, base: KnowledgeBase, table: Table, warn: Callable[[str], None]) -> None:
+        self.base, self.table, self.warn = base, table, warn
+        self._read = Values(table).__getitem__ if isinstance(table, Sheet) else _python_value
+        self._predicates = base.predicates()
+        self._by_name = _grouped(sorted(self._predicates), lambda predicate: _folded(predicate[0]))
+
+    def columns(self) -> dict[int, Column]:
+        """By position."""
+        titles = self.table.columns
+        found = {at: column for at, title in enumerate(titles) if (column := self._column(title)) is not None}
+        if not found and (titles or any(self.table)):
+            meant = titles and nearest(titles[0], self._by_name)
+            hint = f"did you mean {meant}?" if meant else ""
+            raise self.table.error("no column is named after a predicate of the model", hint=hint)
+        taken: dict[Atom, Column] = {}
+        for column in found.values():
+            for atom in column.atoms:
+                if (other := taken.setdefault(atom, column)) is not column:
+                    raise self.table.error(f"the columns `{other.title}` and `{column.title}` both give {show(atom)}")
         return found
 
-    def _column(self, base: KnowledgeBase, title: str, predicates: list[Predicate]) -> Column:
-        name = predicates[0][0]
-        with base.snapshot() as state:
-            values = list(state.sorts.constants(((name, 1), 0))) if (name, 1) in predicates else []
-        atom = Atom(name) if (name, 0) in predicates else None
-        column = Column(title, atom, [Atom(name, (value,)) for value in values], self._read)
-        if (name, 1) in predicates and base.program.kinds[name, 1] == CRISP:
-            column.takes_numbers_as = name
-        return column
+    def _column(self, title: str) -> Column | None:
+        name = unicodedata.normalize("NFC", title.strip())
+        alike = self._by_name.get(_folded(name)) or self._by_name.get(_folded(re.sub(r"[\s-]+", "_", name)), [])
+        named = [each for each in alike if each[0] == name] or alike
+        if len({each[0] for each in named}) > 1:
+            raise self.table.error(f"the column `{title}` may be {' or '.join(map(show_predicate, named))}")
+        if named and named[0][1] < 2:
+            return self._of_predicate(title, named[0][0])
+        if atom := _written_atom(name, self._predicates):
+            return Column(title, atom, [], self._read)
+        if named or _folded(name.partition("(")[0].strip()) in self._by_name:
+            hint = "name it by an atom without variables, such as p(a, b), or by a predicate with one argument"
+            raise self.table.error(f"the column `{title}` fits no atom of the model", hint=hint)
+        if meant := neighbour(name.casefold(), self._by_name.__contains__):
+            self.warn(f"the column `{title}` is not in the model, so it is left aside; did you mean {meant}?")
+        return None
 
-
-def _reader(table: Any) -> Callable[[Any], Constant]:
-    return Values(table).__getitem__ if isinstance(table, Sheet) else _python_value
+    def _of_predicate(self, title: str, name: str) -> Column:
+        atom = Atom(name) if (name, 0) in self._predicates else None
+        if (name, 1) not in self._predicates:
+            return Column(title, atom, [], self._read)
+        with self.base.snapshot() as state:
+            states = [Atom(name, (value,)) for value in state.sorts.constants(((name, 1), 0))]
+        return Column(title, atom, states, self._read, name if self.base.program.kinds[name, 1] == CRISP else None)
 
 
 def _python_value(cell: Any) -> Constant:

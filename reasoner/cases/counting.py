@@ -48,9 +48,7 @@ class Tally:
         self._size, self._definition = len(cases), definition
         codes = np.frombuffer(cases.codes, np.intc).reshape(len(cases), len(cases.columns))
         self._columns = {
-            atom: (column, codes[:, at])
-            for at, column in enumerate(cases.columns)
-            for atom in filter(None, [column.atom, *column.states])
+            atom: (column, codes[:, at]) for at, column in enumerate(cases.columns) for atom in column.atoms
         }
         self._values: dict[Atom, Any] = {}
 

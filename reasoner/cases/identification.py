@@ -45,7 +45,7 @@ class Structure:
         for number, members in enumerate(exclusive):
             for atom in members:
                 self._sets[atom].append(number)
-        self._observed = {atom for column in cases.columns for atom in [column.atom, *column.states]}
+        self._observed = {atom for column in cases.columns for atom in column.atoms}
         self._ways, self._ancestors = cache(self._ways_to_hold), cache(self._atoms_below)
         self._apart = cache(self._exclusive)
 

@@ -6,7 +6,6 @@ value yet: under `\\+` it then means "for no value", and a test of it is refused
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterable
 from itertools import count
 from typing import Any
@@ -61,8 +60,7 @@ def atom(term: Any, place: Place) -> Atom:
 
 def helper(purpose: str, place: Place, args: Iterable[Var] = ()) -> Atom:
     """An atom of a new predicate, named after the place that needs it."""
-    where = f"{os.path.relpath(place.file)}:{place.line}:{place.column}"
-    return Atom(f"{purpose} at {where}", tuple(args))
+    return Atom(f"{purpose} at {place.file}:{place.line}:{place.column}", tuple(args))
 
 
 class Goals:

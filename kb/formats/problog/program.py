@@ -106,6 +106,7 @@ class _Dependencies:
     def __init__(self) -> None:
         self.defined: set[Predicate] = set()
         self.random: set[Predicate] = set()  # which have a weight of their own
+        self.cyclic: set[Predicate] = set()  # which have none, and recur through negation
         self.clauses: dict[Predicate, list[tuple[Atom, Formula, Place | None]]] = defaultdict(list)
         self.facts: dict[Predicate, list[Clause]] = defaultdict(list)
 
@@ -153,10 +154,10 @@ class _Dependencies:
         component = {each: at for at, group in enumerate(strong_components(self.clauses, self.uses)) for each in group}
         found = []
         for rule, place, _ in clauses:
-            if type(rule) is Rule and (head := rule.head.predicate) not in self.random:
+            if type(rule) is Rule and (head := rule.head.predicate) not in self.random and head not in self.cyclic:
                 negated = atoms(tuple(node for node in subtrees(rule.body) if is_op(node, "not")))
                 if any(component[atom.predicate] == component[head] for atom in negated):
-                    self.random.add(head)
+                    self.cyclic.add(head)
                     found.append(Clause(Declaration("defined", (head,)), place))
         return found
 
@@ -165,7 +166,7 @@ class _Dependencies:
         for predicate in self.clauses:
             for used in self.uses(predicate):
                 users[used].append(predicate)
-        return set(reachable(self.random, users.__getitem__))
+        return set(reachable(self.random | self.cyclic, users.__getitem__))
 
 
 class _Requests:
@@ -204,6 +205,8 @@ class _Requests:
             if value != "none":
                 yield self._asserted(formula if value == "true" else opposite)
             return
+        if self.graph.cyclic.intersection(reachable((atom.predicate for atom in atoms(guard)), self.graph.uses)):
+            raise InputError("evidence whose body recurs through negation is not supported", place)
         violation, picked = helper("evidence fails", place), [self._possibly(guard)]
         if not set(variables(formula)) <= set(variables(guard)):
             picked += map(self._possibly, atoms(formula))

@@ -47,6 +47,8 @@ def of_dicts(rows: Sequence[Any]) -> Frame:
 
 def columnar(data: Any) -> Frame | None:
     """The table in a frame, a record array or a dict of columns. No library is imported to recognise its types."""
+    if hasattr(type(data), "collect"):  # a lazy frame
+        data = data.collect()
     if hasattr(data, "reset_index") and (any(data.index.names) or data.index.dtype.kind not in "iu"):
         data = data.reset_index(allow_duplicates=True)  # labels of rows are data
     if hasattr(data, "iloc") and hasattr(data, "columns"):

@@ -124,6 +124,7 @@ def test_what_problog_refuses_is_refused(text, write):
         ("?::b.", ":2:1: a decision"),
         (":- use_module(library(cut)).", r":2:15: library\(cut\) is not supported"),
         (":- initialization(main).", ":2:4: the directive initialization/1 is not supported"),
+        ("evidence(a) :- w(1). w(X) :- e(X, Y), \\+ w(Y). e(1, 2).", ":2:1: evidence whose body recurs"),
         ("evidence(a, maybe).", ":2:1: evidence is true, false or none"),
         ("q :- " + "\\+ " * 300 + "a.", "levels of nesting"),
         ("q(X) :- X is 1" + " + X" * 300 + ".", "levels of nesting"),
