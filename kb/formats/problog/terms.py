@@ -12,7 +12,7 @@ from kb.errors import InputError, Place, Source
 from kb.language.formulas import is_name, is_variable
 from kb.language.syntax import Var
 from kb.language.tokens import COMMENT, NAME_PART, Tokens
-from kb.numbers import read_decimal
+from kb.numbers import Number, read_decimal
 
 # For each operator: its priority, and the greatest priorities of its left and right operands.
 INFIX = {
@@ -79,7 +79,7 @@ def variables_of(term: Any) -> Iterator[Var]:
 
 def sentences(source: Source) -> Iterator[tuple[Any, Place]]:
     """Each term that ends with a full stop."""
-    parser = _Parser(source, TOKEN)
+    parser = _Parser(source)
     while parser.token:
         first, term = parser.index, parser.term(1200, 0)
         if not parser.accept("."):
@@ -88,6 +88,10 @@ def sentences(source: Source) -> Iterator[tuple[Any, Place]]:
 
 
 class _Parser(Tokens):
+    def __init__(self, source: Source) -> None:
+        super().__init__(source, TOKEN)
+        self._numbers: dict[str, Number] = {}  # by token, since most come many times
+
     def term(self, loosest: int, depth: int) -> Any:
         if depth > limits.NESTING.most:
             raise limits.NESTING.exceeded(self.place())
@@ -108,10 +112,11 @@ class _Parser(Tokens):
         return error
 
     def _primary(self, depth: int) -> Any:
-        token, place = self.token, self.place()
-        if token[:1].isdecimal() and token.isascii() or (token[:1] == "." and len(token) > 1):
-            limits.DIGITS.check(len(self.advance()), place)
-            return int(token, 16) if token.startswith("0x") else read_decimal(token, place)
+        token = self.token
+        if "a" <= token[:1] <= "z":
+            return self._named(depth)
+        if "0" <= token.lstrip(".")[:1] <= "9":
+            return self._number()
         if is_variable(token):
             self.advance()
             return Var(f"_#{self.index}" if token == "_" else token)
@@ -119,13 +124,22 @@ class _Parser(Tokens):
             inner = self.term(1200, depth)
             self.expect(")")
             return inner
-        if self.accept("["):
+        if token == "[":
+            place, _ = self.place(), self.advance()
             items = () if self.token == "]" else self._arguments(depth)
             if self.token == "|":
                 raise InputError("a list is not supported", place)
             self.expect("]")
             return Compound(LIST, items, place)
         return self._named(depth)
+
+    def _number(self) -> Number:
+        if (token := self.token).isdigit() and len(token) < 20:
+            return int(self.advance())
+        if token not in self._numbers:
+            limits.DIGITS.check(len(token), self.place())
+            self._numbers[token] = int(token, 16) if token.startswith("0x") else read_decimal(token, self.place())
+        return self._numbers[self.advance()]
 
     def _named(self, depth: int) -> Any:
         token, place = self.token, self.place()

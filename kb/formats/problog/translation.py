@@ -66,8 +66,8 @@ def split(term: Any, place: Place) -> Sentence:
 
 def _named(term: Any) -> Any:
     """With a name for each `_`, since the translation may repeat it."""
-    if type(term) is Compound:
-        return term._replace(args=tuple(map(_named, term.args)))
+    if type(term) is Compound and term.args:
+        return Compound(term.name, tuple(map(_named, term.args)), term.place)
     return Var(term.name.replace("#", "G")) if type(term) is Var else term
 
 
