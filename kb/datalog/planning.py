@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kb.datalog import arithmetic
-from kb.datalog.bodies import Body, Derivation, bindable, bound_by, needed_by
+from kb.datalog.bodies import Body, Derivation, bindable, bound_by, is_absence, needed_by
 from kb.datalog.rules import Known, Rules, known_args
 from kb.language.printer import show
 from kb.language.syntax import Atom, Formula, Predicate, Term, Var, variables
@@ -41,6 +41,7 @@ class Run:
     outputs: tuple[Var, ...]
     rule: Derivation
     recursive: bool = False
+    repeated: bool = False  # the same inputs may come again
 
 
 Step = tuple[Call | Stored | Run, tuple[Term, ...]]
@@ -97,7 +98,9 @@ def _steps(
         if literals := order[start:end]:
             later = safe.intersection(variables(order[end:], wanted))
             inputs, outputs = tuple(bound), tuple(v for v in variables(literals) if v in later and v not in bound)
-            steps.append((Run(literals, inputs, outputs, rule, recursive), inputs + outputs))
+            if recursive and outputs and all(type(each) is Atom or is_absence(each) for each in literals):
+                inputs = tuple(variable for variable in variables(literals) if variable in bound)
+            steps.append((Run(literals, inputs, outputs, rule, recursive, len(inputs) < len(bound)), inputs + outputs))
             bound.update(dict.fromkeys(outputs))
         if end < len(order) and isinstance(atom := order[end], Atom):
             steps.append((Call(atom.predicate, known_args(atom, bound)), atom.args))

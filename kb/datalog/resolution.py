@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from kb import limits
@@ -63,6 +63,8 @@ class Datalog:
         while self._depth == 1 and self._faults:
             self._report_faults()
         self._depth -= 1
+        if not self._depth:
+            self._counted = 0
         return rows
 
     def solve_each(self, predicate: Predicate, patterns: list[Pattern]) -> Iterable[Collection[Row]]:
@@ -154,8 +156,7 @@ class Datalog:
             elif isinstance(key, Stored):
                 engine.serve(key, 0, arity, lambda pattern: [self._stored(key, pattern)])
             else:
-                join, inputs = Join(key), len(key.inputs)
-                engine.serve(key, inputs, len(key.outputs), lambda pattern: join.batches(pattern[:inputs], self))
+                engine.serve(key, len(key.inputs), len(key.outputs), self._primitive(key))
 
         declare(call, len(call.known))
         while pending:
@@ -167,6 +168,16 @@ class Datalog:
                         declare(key, len(terms))
                 engine.add(head, body)
                 self.check()
+
+    def _primitive(self, run: Run) -> Callable[[Pattern], Iterable[list[Row]]]:
+        join, width, table = Join(run), len(run.inputs), dict[Row, list[list[Row]]]()
+
+        def tabled(pattern: Pattern) -> list[list[Row]]:
+            if (inputs := pattern[:width]) not in table:
+                table[inputs] = [list(dict.fromkeys(chain.from_iterable(join.batches(inputs, self))))]
+            return table[inputs]
+
+        return tabled if run.repeated else lambda pattern: join.batches(pattern[:width], self)
 
     def _check_size(self, sizes: dict[Any, int]) -> None:
         calls = {key: size for key, size in sizes.items() if type(key) is Call}

@@ -25,7 +25,8 @@ SEARCH, SEARCHING, ADD_CLAUSE = engine.SEARCH, engine.SEARCHING, engine.ADD_CLAU
 STEPS_PER_CHECK, STEPS_PER_SIZE_CHECK = 64, 1 << 19
 
 Step = tuple[Hashable, Sequence[Term]]
-Primitive = Callable[[Pattern], Iterable[Iterable[Row]]]  # batches of values for its last arguments
+# From its inputs or, if it has none, from the pattern of the call: batches of values for its other arguments.
+Primitive = Callable[[Pattern], Iterable[Iterable[Row]]]
 
 
 class Engine:
@@ -126,15 +127,17 @@ class Engine:
 
     def _resolve(self, goal: Any, head: Any, body: list[Any]) -> None:
         """Resolve a clause with all the answers of the primitive that it starts with."""
-        first, *rest = body
+        first, rest = body[0], body[1:]
         primitive, inputs = self._primitives[first.pred.id]
-        pattern = tuple([term.id if type(term) is Const else None for term in first.terms])
-        names = [term.id for term in first.terms[inputs:]]
-        tied = pattern.count(None) < len(names) or len(set(names)) < len(names)  # by a call such as p(X, X)
+        ids = first.get_id()[1:]
+        names = ids[inputs:]  # a variable's id is a tuple, and no constant is one
+        # A call such as p(X, X) may have tied an output to a constant or to another output.
+        tied = len({name for name in names if type(name) is tuple}) < len(names)
+        pattern = tuple([None if type(each) is tuple else each for each in ids]) if not inputs else ids[:inputs]
         for batch in primitive(pattern):
             for row in batch:
                 if not tied:
-                    values = dict(zip(names, map(Const, row), strict=True))
+                    values = dict(zip(names, map(Const, row)))  # noqa: B905 (the keyword costs a fifth of the time)
                 elif (values := first.unify(Literal(first.pred, [*first.terms[:inputs], *map(Const, row)]))) is None:
                     continue
                 if rest:

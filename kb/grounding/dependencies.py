@@ -7,10 +7,11 @@ from typing import Any
 
 from kb import limits
 from kb.analysis.choices import GroundRule, Odds, Table
-from kb.analysis.kinds import DEFINED
+from kb.analysis.kinds import DEFINED, UNCERTAIN
 from kb.analysis.templates import Template
 from kb.datalog.bodies import Body
 from kb.datalog.facts import public
+from kb.graphs import strong_components
 from kb.grounding.instances import Instances
 from kb.language.parser import check_weights
 from kb.language.syntax import Atom, Binding, Row, atoms, operands, row_order, substitute
@@ -26,6 +27,7 @@ class Dependencies:
         self.bodies: dict[Atom, list[Body]] = {}  # these two have each atom that `below` was asked about
         self.tables: dict[Atom, list[Table]] = {}
         self._below: dict[Node, Sequence[Node]] = {}
+        self._varies: dict[Node, bool] = {}
         self._tables: dict[frozenset[Atom], Table] = {}
         self._heads: dict[tuple[Template, Row], tuple[tuple[Atom, ...], frozenset[Atom], Odds | None]] = {}
         self._instance_count = self._computed = 0
@@ -42,6 +44,25 @@ class Dependencies:
                 return ()
             self._below[node] = found
         return found
+
+    def varies(self, node: Node) -> bool:
+        """Whether it is, or rests on, an uncertain atom or a choice."""
+
+        def is_leaf(node: Node) -> bool:
+            return isinstance(node, Table) or self._kinds[node.predicate] == UNCERTAIN
+
+        def unknown_below(node: Node) -> list[Node]:
+            return [] if is_leaf(node) else [each for each in self.below(node) if each not in known]
+
+        if node not in (known := self._varies):
+            for group in strong_components([node], unknown_below):
+                found = any(is_leaf(each) or any(map(known.get, self.below(each))) for each in group)
+                known.update(dict.fromkeys(group, found))
+        return known[node]
+
+    def start_query(self) -> None:
+        """The limits count what one query adds."""
+        self._instance_count = self._computed = 0
 
     def _bodies_of(self, atom: Atom) -> list[Body]:
         instances = self._instances

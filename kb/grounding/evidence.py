@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -79,35 +78,32 @@ class Evidence:
         return bool(worlds) or not self._satisfiable or self._satisfiable(circuit, literals)
 
     def _bundles(self) -> Iterator[Bundle]:
-        observations, below, kinds = self._observations, self._dependencies.below, self._instances.program.kinds
-        tops: dict[Formula, Sequence[Node]] = {conjunct: [*atoms(conjunct)] for conjunct in observations.compound}
+        observations, dependencies, kinds = self._observations, self._dependencies, self._instances.program.kinds
+        tops: dict[Formula, list[Node]] = {conjunct: [*atoms(conjunct)] for conjunct in observations.compound}
         for conjunct, (holder, *_) in observations.indirect.items():
             ground = self._instances.spelt_out(conjunct, observations.clauses[holder].place)
             tops[conjunct] = list(atoms(ground))
             if ground != conjunct:
                 self.spelt_out[conjunct] = ground
-        above: dict[Node, list[Node]] = defaultdict(list)
-        cone = reachable([atom for own in tops.values() for atom in own], below)
-        for node in cone:
-            for lower in below(node):
-                above[lower].append(node)
-        leaves = [node for node in cone if isinstance(node, Table) or kinds[node.predicate] == UNCERTAIN]
-        # Only what rests on a leaf can link.
-        links: dict[Node, list[Node]] = {node: list(above[node]) for node in reachable(leaves, above.__getitem__)}
-        for node in links:
-            links[node] += [lower for lower in below(node) if lower in links]
-        for conjunct, own in tops.items():
-            own = tops[conjunct] = [atom for atom in own if atom in links]
-            for atom in own[1:]:
-                links[atom].append(own[0])
-                links[own[0]].append(atom)
-        owner: dict[Node, Bundle] = {}
-        for conjunct, own in tops.items():
-            if not own or own[0] not in owner:
+        owner: dict[Node, int] = {}  # the first conjunct to reach it
+        links: list[set[int]] = [set() for _ in tops]
+        for number, pending in enumerate(tops.values()):
+            for node in pending:  # which grows
+                if (first := owner.get(node)) is None:
+                    owner[node] = number
+                    pending += dependencies.below(node)
+                elif first != number and first not in links[number] and dependencies.varies(node):
+                    links[number].add(first)
+                    links[first].add(number)
+        bundles: dict[int, Bundle] = {}
+        for number, conjunct in enumerate(tops):
+            if number not in bundles:
                 yield (bundle := Bundle())
-                owner.update(dict.fromkeys(reachable(own, links.__getitem__), bundle))
-            (owner[own[0]] if own else bundle).conjuncts.append(conjunct)
-        for leaf in leaves:
-            self.bundle_of[leaf] = owner[leaf]
-            if isinstance(leaf, Atom):
-                owner[leaf].atoms.append(leaf)
+                bundles.update(dict.fromkeys(reachable([number], links.__getitem__), bundle))
+            bundles[number].conjuncts.append(conjunct)
+        for node, number in owner.items():
+            if isinstance(node, Table):
+                self.bundle_of[node] = bundles[number]
+            elif kinds[node.predicate] == UNCERTAIN:
+                self.bundle_of[node] = bundles[number]
+                bundles[number].atoms.append(node)

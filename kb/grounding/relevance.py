@@ -55,9 +55,14 @@ class Encoded(NamedTuple):
 
 class Grounder:
     def __init__(
-        self, instances: Instances, observations: Observations, widening: Widening, satisfiable: Satisfiable | None
+        self,
+        instances: Instances,
+        dependencies: Dependencies,
+        observations: Observations,
+        widening: Widening,
+        satisfiable: Satisfiable | None,
     ) -> None:
-        self.instances, self.dependencies, self._widening = instances, Dependencies(instances), widening
+        self.instances, self.dependencies, self._widening = instances, dependencies, widening
         self._observations, self._satisfiable = observations, satisfiable
         self._program, self._kinds = instances.program, instances.program.kinds
         self._parts: dict[Atom | Bundle | tuple[Template, Row], Any] = {}
@@ -70,6 +75,7 @@ class Grounder:
             place = unfitted[0].place and unfitted[0].place.find("?")
             raise InputError("the weight `?` has no value yet", place, "fill it in with `reasoner fit`")
         with stage("grounding") as sizes:
+            self.dependencies.start_query()
             written = list[Formula]()
             while isinstance(query, Op) and query.symbol == "|":
                 query, written = query.parts[0], operands(query.parts[1], ",") + written

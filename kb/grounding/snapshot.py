@@ -20,6 +20,7 @@ from kb.datalog.resolution import Datalog
 from kb.datalog.rules import unbound_call
 from kb.deadline import Deadline
 from kb.errors import InputError
+from kb.grounding.dependencies import Dependencies
 from kb.grounding.evidence import Satisfiable
 from kb.grounding.instances import Instances
 from kb.grounding.observations import Observations
@@ -67,7 +68,18 @@ class Snapshot:
         self.datalog = Datalog(program.datalog, facts, deadline)
         self.sorts = sorts or Sorts(program, facts, observations, self.datalog)
         self._grounders: dict[Strangers, Grounder] = {}
+        self._dependencies: Dependencies | None = None  # the same for any evidence and query, unless sorts are read
         self._queries = 0
+
+    def for_new_evidence(self) -> Snapshot:
+        """For the same program and facts, once the observations have changed. An exception spoils both snapshots."""
+        self._count_query()
+        self.grounder()
+        state = self.program, self.facts, self.observations, self.deadline
+        other = Snapshot(*state, widening=self.widening, satisfiable=self._satisfiable)
+        other.datalog = other.sorts.datalog = self.datalog
+        other._dependencies = self._dependencies
+        return other
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -87,7 +99,10 @@ class Snapshot:
             self._grounders = {key: kept for key, kept in self._grounders.items() if not key}
             sorts = replace(self.sorts, strangers=strangers) if strangers else self.sorts
             instances = Instances(self.program, self.facts, self.datalog, sorts, self.deadline)
-            self._grounders[strangers] = Grounder(instances, self.observations, self.widening, self._satisfiable)
+            if self._dependencies is None or self.program.reads_sorts:
+                self._dependencies = Dependencies(instances)
+            settings = self.observations, self.widening, self._satisfiable
+            self._grounders[strangers] = Grounder(instances, self._dependencies, *settings)
         return self._grounders[strangers]
 
     def ground(self, query: Formula) -> Grounded:
@@ -145,6 +160,7 @@ class Snapshot:
         self._queries += 1
         if not self._queries % REMEMBERED_QUERIES:
             self.datalog, self._grounders = Datalog(self.program.datalog, self.facts, self.deadline), {}
+            self._dependencies = None
 
 
 def _domain(variable: Var, query: Clause, instances: Instances) -> Collection[Constant]:

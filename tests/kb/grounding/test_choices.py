@@ -7,6 +7,7 @@ from itertools import combinations, product
 
 import pytest
 
+from kb import limits
 from kb.errors import InputError, Source
 from kb.ground.circuit import Circuit
 from kb.ground.problem import Choice
@@ -214,6 +215,21 @@ def test_relevance_runs_through_choices_and_parents():
     assert sorted(map(show, grounded.names.values())) == ["u", "v", "w"]
 
 
+def test_the_limits_count_one_query_at_a_time(monkeypatch):
+    monkeypatch.setattr(limits, "UNFOLDING", limits.UNFOLDING._replace(most=100))
+    state = snapshot("0.5 :: r(P, 0) <- true. 0.7 :: r(P, T) <- T > 0, S is T - 1, r(P, S).")
+    assert [len(state.ground(formula(f"r({name}, 60)")).problem.mechanisms) for name in "abc"] == [61] * 3
+
+
+@pytest.mark.parametrize("more", ["", "0.5 :: c <- u(_)."])
+def test_a_snapshot_for_new_evidence(more):
+    reasoner = Reasoner.from_text(text := f"0.5 :: a <- true. 0.5 :: b <- a. 0.5 :: c <- b. 0.1 :: u(X). {more}")
+    with reasoner.base.snapshot() as before:
+        before.ground(formula("c"))
+    reasoner.tell("not b, u(1)")
+    assert before.for_new_evidence().ground(formula("c")).problem == ground(text + "assert not b, u(1).", "c").problem
+
+
 def test_a_long_chain_and_a_dense_closure_stay_small():
     text = "0.5 :: r(0) <- true. 0.7 :: r(T) <- T > 0, S is T - 1, r(S)."
     assert len(ground(text, "r(3000)").problem.mechanisms) == 3001
@@ -253,8 +269,6 @@ def test_bad_input(text, query, words):
 
 
 def test_endless_recursion_meets_a_limit(monkeypatch):
-    from kb import limits
-
     monkeypatch.setattr(limits, "UNFOLDING", limits.UNFOLDING._replace(most=1000))
     with pytest.raises(InputError, match="limit of 1,000"):
         ground("0.5 :: r(T) <- S is T + 1, r(S).", "r(0)")
