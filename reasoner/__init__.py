@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from reasoner.results.answer import Answer, Answers, Citation
 
 __all__ = ["Answer", "Answers", "Cancelled", "Citation", "InputError", "InputWarning", "Reasoner"]
-_HOMES = {"Cancelled": "kb.deadline", "Citation": "reasoner.results.answer"}
+_HOMES = {"Cancelled": "kb.deadline", "InputError": "kb.errors"}
+_HOMES |= dict.fromkeys(["Answer", "Answers", "Citation"], "reasoner.results.answer")
 
 
 def __getattr__(name: str) -> object:

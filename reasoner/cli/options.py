@@ -23,9 +23,9 @@ def parsed(words: Sequence[str]) -> tuple[str, argparse.Namespace]:
     parser = _parser(command)
     options = parser.parse_intermixed_args(words[bool(command) :])
     if options.each:
-        for name in ("json", "why", "report"):
+        for name in ("json", "why", "report", "narrow", "importance", "cut_sets"):
             if getattr(options, name):
-                parser.error(f"--each writes CSV, and cannot be combined with --{name}")
+                parser.error(f"--each writes CSV, and cannot be combined with --{name.replace('_', '-')}")
         if options.mode == "all":
             parser.error("--each answers in one mode")
     return command, options
@@ -52,6 +52,10 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--each", metavar="TABLE", help="answer with each row of a CSV file as evidence, and write CSV")
         add("--report", metavar="FILE.html", help="also write a page with the answers, their reasons and charts")
         add("--why", action="store_true", help="explain each answer")
+        add("--narrow", action="store_true", help="rank the intervals that it would pay most to narrow")
+        add("--importance", action="store_true", help="rank the basic events")
+        add("--cut-sets", action="store_true", help="count the minimal cut sets, and list the likeliest")
+        add("--limit", metavar="N", type=int, default=20, help="of the cut sets that are listed (default: 20)")
     if command in ("run", ""):
         add("--mode", choices=[*MODES, "all"], default="bounds", help="how much to presume (default: bounds)")
     if command in ("run", "check"):

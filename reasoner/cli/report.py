@@ -12,6 +12,7 @@ from reasoner.explain.history import history
 from reasoner.results.answer import MOST_ROWS, Answer, remarks, row
 from reasoner.results.html import page
 from reasoner.results.lines import Line, line, paragraph
+from reasoner.results.rankings import CutSets, Importance, Ranking
 from reasoner.version import VERSION
 
 MOST_DETAILED = 12  # answers
@@ -68,7 +69,7 @@ class Page:
 
     def _sections(self, answer: Answer) -> dict[str, Callable[[], Iterable[Line]]]:
         reasoner, formula = self._reasoner, as_query(answer.query).statement.formula
-        reasons = {"What the bounds rest on": lambda: replace(reasoner.why(answer), witnesses={}).details()}
+        reasons = {"What the bounds rest on": lambda: replace(reasoner.why(answer, patience=1), witnesses={}).details()}
         if reasoner.inquiry.is_crisp(formula):
             return {**reasons}
 
@@ -80,4 +81,14 @@ class Page:
             "As the evidence arrived": arrival,
             "The modes side by side": lambda: list(reasoner.compare(answer.query).lines())[1:],
             **reasons,
+            "The most important events": lambda: _charted(reasoner.importance(answer.query)),
+            "The intervals to narrow": lambda: _charted(reasoner.narrow(answer.query)),
+            "The likeliest cut sets": lambda: _charted(reasoner.cut_sets(answer.query, 10)),
         }
+
+
+def _charted(ranking: Ranking) -> list[Line]:
+    """Nothing, where an atom that is asked about would only rank itself."""
+    names = [each.answer.query for each in ranking.sets] if isinstance(ranking, CutSets) else []
+    names += [each.atom for each in ranking.ranked] if isinstance(ranking, Importance) else []
+    return [] if names == [ranking.answer.query] else list(ranking.details())

@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 from kb.errors import InputError
 from kb.language.syntax import Clause
@@ -11,7 +12,9 @@ from reasoner.api import Reasoner, as_query
 from reasoner.modes import MODES
 from reasoner.outcome import NO_ANSWER, OK
 from reasoner.results.answer import Answer, exit_status
-from reasoner.results.lines import plain
+from reasoner.results.lines import line, plain
+
+HEADINGS = {"narrow": "what to narrow", "importance": "importance", "cut_sets": "cut sets"}
 
 
 def run(reasoner: Reasoner, options: argparse.Namespace) -> int:
@@ -59,15 +62,27 @@ def _text(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Ite
     from reasoner.shell.queries import query_lines
 
     for answers, lines in query_lines(reasoner, query, options.mode, why=options.why):
+        for name, ranking in _rankings(reasoner, answers[0], options) if answers else ():
+            lines += [line(f"{HEADINGS[name]}, for the tight bounds:", "heading", 2), *ranking.details()]
         yield answers, plain(lines)
+
+
+def _rankings(reasoner: Reasoner, answer: Answer, options: argparse.Namespace) -> Iterator[tuple[str, Any]]:
+    """They are about the tight bounds, whatever the mode."""
+    for name in (name for name in HEADINGS if getattr(options, name)):
+        yield name, getattr(reasoner, name)(answer.query, *[options.limit] * (name == "cut_sets"))
 
 
 def _json(reasoner: Reasoner, query: Clause, options: argparse.Namespace) -> Iterator[tuple[list[Answer], str]]:
     endings: dict[tuple[int, ...], tuple[Answer, str]] = {}  # like instances share all but their query
 
+    ranked = any(getattr(options, name) for name in HEADINGS)
+
     def encoded(answer: Answer) -> str:
-        if options.why:
-            return json.dumps(reasoner.why(answer, brief=True).as_json())
+        if options.why or ranked:
+            fields = reasoner.why(answer, brief=True).as_json() if options.why else answer.as_json()
+            rankings = _rankings(reasoner, answer, options) if answer is answers[0] else ()
+            return json.dumps(fields | {name: ranking.as_json() for name, ranking in rankings})
         if (key := tuple(map(id, answer[1:]))) not in endings:
             endings[key] = answer, json.dumps(answer._replace(query="").as_json()).removeprefix('{"query": ""')
         return f'{{"query": {json.dumps(answer.query)}{endings[key][1]}'

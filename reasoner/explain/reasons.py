@@ -1,5 +1,6 @@
 """The fewest statements that give an answer, with kinds, sorts and the evidence held fixed."""
 
+import math
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -29,11 +30,13 @@ MOST_CHOICES = 60  # up to which each chance rule is tried for whether it is nee
 
 
 class Reasons:
-    """`minimal` turns false if time runs out; the lists still suffice."""
+    """`minimal` turns false if time runs out; the lists still suffice. Facts and rules get `patience` seconds."""
 
-    def __init__(self, inquiry: Inquiry, grounded: Grounded, mode: str, outcome: Outcome) -> None:
+    def __init__(
+        self, inquiry: Inquiry, grounded: Grounded, mode: str, outcome: Outcome, patience: float = math.inf
+    ) -> None:
         self._inquiry, self._grounded, self._mode, self._outcome = inquiry, grounded, mode, outcome
-        self._workspace = inquiry.workspace
+        self._workspace, self._patience = inquiry.workspace, patience
         self.minimal = outcome.status != PARTIAL
         self._instances: dict[int, list[int]] = {}  # by the identity of their clause
         for index, (clause, _) in enumerate(grounded.instances):
@@ -63,7 +66,8 @@ class Reasons:
         if sum(map(len, self._grounded.choices)) > MOST_CHOICES:  # nearly all are needed, and each trial is long
             self.minimal = False
             return [*self.weighed, *supporting]
-        return self._shrunk([*self.weighed, *supporting], self._gives_alone, monotone=False)
+        with self._workspace.deadline.within(self._patience):
+            return self._shrunk([*self.weighed, *supporting], self._gives_alone, monotone=False)
 
     def indexes(self, clauses: Sequence[Clause]) -> list[int]:
         return sorted(index for clause in clauses for index in self._instances[id(clause)])

@@ -18,10 +18,28 @@ from reasoner.modes import MODES
 from reasoner.outcome import EXACT, PARTIAL, out_of_time
 from reasoner.results.answer import Answer, Citation
 from reasoner.results.explanation import MOST_NAMED, Case, Explanation
+from reasoner.results.lines import MOST_LISTED
+
+MOST_LEADING = 5
+RANKING = 3.0  # seconds
 
 
-def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool = False) -> Explanation:
+def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool, patience: float) -> Explanation:
     """For the query of one answer. A brief explanation has only `because`."""
+    explanation = _explained(inquiry, query, answer, brief, patience)
+    if not brief and len(explanation.because) > MOST_LISTED and MODES[answer.mode].monotone:
+        from reasoner.explain.ranking import importance, narrow
+
+        with inquiry.timed(RANKING):
+            if not (events := importance(inquiry, query.statement.formula)).left:
+                explanation.leading = [each for each in events.ranked if each.criticality[0] > 0][:MOST_LEADING]
+        with inquiry.timed(RANKING):
+            weights = [] if explanation.leading else narrow(inquiry, query.statement.formula).ranked
+            explanation.steepest = list(dict.fromkeys(each.statement for each in weights))[:MOST_LEADING]
+    return explanation
+
+
+def _explained(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool, patience: float) -> Explanation:
     explanation, mode, workspace = Explanation(answer), answer.mode, inquiry.workspace
     with suppress(OutOfTime, OutOfRoom), inquiry.timed():
         if inquiry.is_crisp(formula := query.statement.formula):
@@ -31,7 +49,7 @@ def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool = False
             return explanation
         grounded = inquiry.ground(formula)
         outcome = inquiry.outcome(grounded, mode) if answer.status != PARTIAL else out_of_time()
-        reasons = Reasons(inquiry, grounded, mode, outcome)
+        reasons = Reasons(inquiry, grounded, mode, outcome, patience)
         explanation.because, explanation.minimal = citations(reasons.because), reasons.minimal
         if brief:
             return explanation

@@ -160,7 +160,10 @@ def standing(answer: Answer, threshold: Fraction) -> str:
 
 def row(label: str, answer: Answer, tag: str = "", style: str = "query") -> Iterator[Line]:
     """The label, the numbers, the bar and a tag. What is too long for its column gets a line of its own."""
-    numbers, drawn = _figures(Answer("", *answer[1:5], estimated=answer.estimated))
+    return figure_row(label, *_figures(Answer("", *answer[1:5], estimated=answer.estimated)), tag, style)
+
+
+def figure_row(label: str, numbers: str, drawn: str, tag: str = "", style: str = "query") -> Iterator[Line]:
     if len(label) >= LABEL_WIDTH or len(label) + len(numbers) >= LABEL_WIDTH + NUMBERS_WIDTH - 2:
         yield line(label, style)
         label = ""

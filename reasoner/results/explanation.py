@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from reasoner.results.answer import Answer, Citation, abridged, remarks, row
 from reasoner.results.intervals import probability_text
 from reasoner.results.lines import Line, Result, line, listing, paragraph
+from reasoner.results.rankings import Event
 
 MOST_WORLDS, MOST_NAMED = 12, 20
 
@@ -73,6 +74,8 @@ class Explanation(Result):
     witnesses: dict[str, list[World]] = field(default_factory=dict)
     evidence: list[str] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)  # at most MOST_NAMED, and one more if there are more
+    leading: list[Event] = field(default_factory=list)  # of a large model, its most critical events
+    steepest: list[Citation] = field(default_factory=list)  # or else the weights that its bounds depend on most
     cases: list[Case] = field(default_factory=list)
     inherited: list[Citation] = field(default_factory=list)
     overridden: list[Overridden] = field(default_factory=list)
@@ -91,6 +94,10 @@ class Explanation(Result):
 
     def details(self) -> Iterator[Line]:
         because, behind = self.because, self.behind
+        if self.leading:
+            yield line("the answer owes most to", "heading", 2)
+            yield from (each for event in self.leading for each in event.criticality_row(indent=4))
+        yield from listing("the bounds depend most on", self.steepest)
         if behind and behind.get("lower") != behind.get("upper"):
             for side, citations in behind.items():
                 yield from listing(f"the {side} bound rests on", citations)

@@ -19,6 +19,7 @@ from reasoner.modes import MODES
 from reasoner.results.lines import line
 from reasoner.results.shifts import shift_lines
 from reasoner.shell.listing import evidence_lines, listing_lines
+from reasoner.shell.queries import PATIENCE
 from reasoner.shell.reading import COMMAND
 from reasoner.shell.session import Session
 
@@ -56,7 +57,7 @@ def command(name: str, argument: str = "") -> Callable[[Action], Action]:
 
 def execute(session: Session, text: str) -> None:
     if found := COMMAND.match(text):
-        name, argument = found[1].removesuffix("."), found[2].strip()
+        name, argument = found[1].removesuffix(".").replace("-", "_"), found[2].strip()
         _command(name, argument)(session, argument)
         return
     if (word := text.strip().removesuffix(".")) in ("help", "quit", "exit", "halt") and (
@@ -238,7 +239,7 @@ def _why(session: Session, argument: str) -> None:
     """explain an answer; by default the last"""
     answers = session.reasoner.ask_all(query := _query(session, argument), session.single_mode)
     for answer in answers[:MOST_EXPLAINED]:
-        session.show(session.reasoner.why(answer).lines())
+        session.show(session.reasoner.why(answer, patience=PATIENCE).lines())
     if not 0 < len(answers) <= MOST_EXPLAINED:
         session.say(f"{show(query.statement)} has {len(answers):,} instances; name one to see why")
     session.tracker.remember(query.statement)
@@ -251,6 +252,24 @@ def _suggest(session: Session, argument: str) -> None:
     if found := re.fullmatch(r"((?:[^']|'[^']*')*?)(?:^|\s)among\s+([\w'(].*)", argument, re.S):
         query, among = found.groups()
     session.show(session.reasoner.suggest(_query(session, query), session.single_mode, among).lines())
+
+
+@command("narrow", "[QUERY]")
+def _narrow(session: Session, argument: str) -> None:
+    """find the intervals that it would pay most to narrow"""
+    session.show(session.reasoner.narrow(_query(session, argument)).lines())
+
+
+@command("importance", "[QUERY]")
+def _importance(session: Session, argument: str) -> None:
+    """rank the basic events"""
+    session.show(session.reasoner.importance(_query(session, argument)).lines())
+
+
+@command("cut_sets", "[QUERY]")
+def _cut_sets(session: Session, argument: str) -> None:
+    """count the minimal cut sets, and list the likeliest"""
+    session.show(session.reasoner.cut_sets(_query(session, argument)).lines())
 
 
 @command("compare", "[QUERY]")

@@ -13,6 +13,7 @@ from reasoner.results.answer import OPEN, Answer, remarks, row, standing
 from reasoner.results.lines import Line, paragraph
 
 HINTING = 1.5  # seconds for the hints of one query
+PATIENCE = 3.0  # seconds for shortening a list of reasons that is only read
 
 
 def query_lines(
@@ -35,7 +36,7 @@ def query_lines(
                 lines += _ways_out(reasoner, first)
                 hinting -= monotonic()
         if why:
-            lines += reasoner.why(first).details()
+            lines += reasoner.why(first, patience=PATIENCE).details()
         yield answers if mode == "all" else [first], lines
     if answers is None:
         yield [], [[("query", show(query.statement)), ("note", "  has no instances")]]

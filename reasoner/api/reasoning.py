@@ -1,41 +1,41 @@
-"""The Reasoner class. The command line and the shell are thin layers over it."""
+"""The Reasoner class."""
 
 from __future__ import annotations
 
+import math
 import os
-import sys
-import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from kb.analysis.kinds import DEFINED
-from kb.errors import TYPED, InputError, Source, nearest, printable
+from kb.errors import InputError, Source
 from kb.formats.loader import including
 from kb.formats.registry import MISSION_TIME
 from kb.ground.circuit import Circuit
-from kb.language.parser import check_weights, parse, parse_typed
-from kb.language.printer import show
+from kb.language.parser import parse
 from kb.language.syntax import (
-    TRUE,
-    Atom,
     Clause,
     Evidence,
-    Formula,
-    Include,
-    Observation,
-    Query,
     Update,
-    free_variables,
     negation,
-    observed_formula,
 )
-from kb.numbers import Number
 from kb.store.base import KnowledgeBase
 from kb.store.forms import canonical
 from kb.store.journal import Journal, OnQuery
 from kb.widening import Widening
+from reasoner.api.arguments import (
+    Asked,
+    as_query,
+    check_choice,
+    hours,
+    observing,
+    single,
+    supposition,
+    updates_in,
+    warn,
+)
 from reasoner.inquiry import Inquiry
 from reasoner.inquiry.slips import Slips
 from reasoner.modes import MODES
@@ -48,17 +48,13 @@ if TYPE_CHECKING:  # these load on first use, to keep a plain query quick to sta
     from reasoner.cases.fitting import Fit
     from reasoner.results.comparison import Comparison
     from reasoner.results.explanation import Explanation
+    from reasoner.results.rankings import CutSets, Importance, Narrowing
     from reasoner.results.report import Report
     from reasoner.results.suggestions import Blur, Suggestions
 
 SOLVERS = ("auto", "z3")
 
 File = str | os.PathLike[str]
-Asked = str | Clause
-
-
-class InputWarning(UserWarning):
-    """Input that is valid, but probably not what was meant."""
 
 
 class Reasoner:
@@ -77,7 +73,7 @@ class Reasoner:
         self.widen = widen
         self.timeout = timeout
         self.journal, self.inquiry = Journal(self.base, hours(mission_time)), Inquiry(self.base, self.workspace)
-        self.slips = Slips(self.base, _warn)
+        self.slips = Slips(self.base, warn)
 
     @classmethod
     def from_files(cls, *paths: File, **options: Any) -> Reasoner:
@@ -120,7 +116,7 @@ class Reasoner:
     ) -> None:
         """Read files, assert `evidence`, and run their commands, then `queries`. Each query goes to `on_query`."""
         self.execute(
-            [*including(paths), *queries], [each for text in evidence for each in _updates("assert", text)], on_query
+            [*including(paths), *queries], [each for text in evidence for each in updates_in("assert", text)], on_query
         )
 
     def run(self, *paths: File, mode: str = "bounds") -> Answers:
@@ -131,31 +127,19 @@ class Reasoner:
 
     def tell(self, text: str) -> None:
         """Assert a fact, a ground formula as evidence, or any other statement."""
-        self.execute(_updates("assert", text))
+        self.execute(updates_in("assert", text))
 
     def retract(self, text: str) -> None:
-        self.execute(_updates("retract", text))
+        self.execute(updates_in("retract", text))
 
     def observe(self, formula: str, weight: Any = None) -> None:
         """Say that a ground formula now has this probability: a number, or a pair for an interval."""
-        from kb.formats.rows import facts_from
-
-        updates = _updates("assert", formula)
-        if len(updates) != 1 or type(observed := updates[0].statement.statement) not in (Atom, Evidence):
-            raise InputError("expected one ground formula to observe", updates[-1].place)
-        if weight is not None:
-            ends = facts_from("the weight", [weight])[0].statement.args
-            if len(ends) not in (1, 2):
-                raise InputError("a weight is a number, or a pair of numbers")
-            check_weights(ends[0], ends[-1], None)
-            observation = Observation(ends[0], ends[-1], observed_formula(observed))
-            updates = [Clause(Update("assert", observation), updates[0].place)]
-        self.execute(updates)
+        self.execute(observing(formula, weight))
 
     def replace(self, text: str) -> None:
         """Give a weighted statement or a chance rule a new weight."""
         script = []
-        for update in _updates("assert", text):
+        for update in updates_in("assert", text):
             new = update.statement.statement
             if not (found := self.base.reweighed_by(new)):
                 hint = "write it as stated, with the new weight; `assert` adds a statement"
@@ -202,7 +186,7 @@ class Reasoner:
     def ask(self, query: Asked, mode: str = "bounds", *, evidence: Iterable[str] = (), widen: object = None) -> Answer:
         """The answer to a query without variables. `evidence` and `widen` hold for this call alone."""
         with self.supposing(evidence, widen):
-            return next(self.answers(self._single(query)[0], [mode]))[0]
+            return next(self.answers(single(self.base, query)[0], [mode]))[0]
 
     def ask_all(
         self, query: Asked, mode: str = "bounds", *, evidence: Iterable[str] = (), widen: object = None
@@ -214,15 +198,7 @@ class Reasoner:
     @contextmanager
     def supposing(self, evidence: Iterable[str] = (), widen: object = None) -> Iterator[None]:
         """Hold facts, evidence and uncertain observations for the length of a block, which must change nothing."""
-        texts = [evidence] if isinstance(evidence, str) else list(evidence)
-        if isinstance(evidence, Mapping) or not all(isinstance(text, str) for text in texts):
-            raise InputError("evidence is a list of texts", hint='for example ["fever", "not rash"]')
-        clauses = [each._replace(statement=each[0].statement) for text in texts for each in _updates("assert", text)]
-        for statement, place, _ in clauses:
-            if type(statement) not in (Atom, Evidence, Observation):
-                raise InputError(
-                    "expected a ground fact, formula or observation", place, "use tell for other statements"
-                )
+        clauses = supposition(evidence)
         widening = self.base.widening
         try:
             self.base.widening = widening if widen is None else Widening.read(widen)
@@ -238,7 +214,7 @@ class Reasoner:
         from reasoner.cases.each import answer_each
 
         check_choice("mode", mode, MODES)
-        (clause, formula), cases = self._single(query), Cases(self.base, table, self.slips.warn)
+        (clause, formula), cases = single(self.base, query), Cases(self.base, table, self.slips.warn)
         self.slips.of_query(clause)
         return Answers(answer for (answer,) in answer_each(self.inquiry, [formula], cases, mode))
 
@@ -248,17 +224,20 @@ class Reasoner:
             check_choice("mode", mode, MODES)
         return self.inquiry.answers(as_query(query), modes, self.slips)
 
-    def why(self, query: Asked | Answer, mode: str = "bounds", brief: bool = False) -> Explanation:
+    def why(
+        self, query: Asked | Answer, mode: str = "bounds", brief: bool = False, patience: float = math.inf
+    ) -> Explanation:
+        """`patience` is the seconds spent on finding which facts and rules can be left out, within the timeout."""
         from reasoner.explain.why import explain
 
         answer = query if isinstance(query, Answer) else self.ask(query, mode)
-        return explain(self.inquiry, as_query(answer.query), answer, brief)
+        return explain(self.inquiry, as_query(answer.query), answer, brief, patience)
 
     def blur(self, query: Asked) -> Blur | None:
         """For an answer of 0 to 1, the evidence without which it would say something."""
         from reasoner.explain.blurring import blur
 
-        return blur(self.inquiry, self._single(query)[1])
+        return blur(self.inquiry, single(self.base, query)[1])
 
     def suggest(self, query: Asked, mode: str = "bounds", among: Asked | None = None) -> Suggestions:
         """The unobserved atoms whose observation would most move or narrow the answer; or `among` a pattern's."""
@@ -267,13 +246,33 @@ class Reasoner:
         check_choice("mode", mode, MODES)
         if pattern := None if among is None else as_query(among):
             self.base.check_names(pattern)
-        return suggest(self.inquiry, self._single(query)[1], mode, pattern)
+        return suggest(self.inquiry, single(self.base, query)[1], mode, pattern)
+
+    def narrow(self, query: Asked) -> Narrowing:
+        """The interval weights that a bound rests on, those that it would pay most to know first."""
+        from reasoner.explain.ranking import narrow
+
+        return narrow(self.inquiry, single(self.base, query)[1])
+
+    def importance(self, query: Asked) -> Importance:
+        """The answer if each basic atom or choice were true or false, and the measures of importance."""
+        from reasoner.explain.ranking import importance
+
+        return importance(self.inquiry, single(self.base, query)[1])
+
+    def cut_sets(self, query: Asked, limit: int = 20) -> CutSets:
+        """How many minimal sets of atoms or choices make the query true, and the likeliest of them."""
+        from reasoner.explain.ranking import cut_sets
+
+        if type(limit) is not int or limit < 0:
+            raise InputError("the limit must be a whole number, and not negative")
+        return cut_sets(self.inquiry, single(self.base, query)[1], limit)
 
     def compare(self, query: Asked | list[Answer]) -> Comparison:
         """A query in every mode, with its prior. Answers already found can be passed in its place."""
         from reasoner.explain.comparison import compare
 
-        answers = query if isinstance(query, list) else next(self.answers(self._single(query)[0], MODES))
+        answers = query if isinstance(query, list) else next(self.answers(single(self.base, query)[0], MODES))
         return compare(self.inquiry, as_query(answers[0].query).statement.formula, answers)
 
     def check(self) -> Report:
@@ -293,66 +292,8 @@ class Reasoner:
         self.journal.run(script, first, on_query)
         self.slips.of_step(self.journal.steps[-1])
 
-    def _single(self, query: Asked) -> tuple[Clause, Formula]:
-        clause = as_query(query)
-        self.base.check_names(clause)
-        formula = clause.statement.formula
-        if loose := free_variables(clause.statement):
-            place = clause.place and clause.place.find(show(loose[0]))
-            hint = "name an individual; in Python, ask_all answers for every instance"
-            raise InputError(f"this needs a query without variables, but has {show(loose[0])}", place, hint)
-        if clause.statement.guard != TRUE:
-            raise InputError("this needs a query without a guard", clause.place, "use ask_all")
-        return clause, formula
-
-
-def as_query(query: Asked) -> Clause:
-    if isinstance(query, Clause):
-        return query
-    clauses = parse_typed(Source(TYPED, query), bare="query")
-    if len(clauses) != 1 or type(clauses[0].statement) is not Query:
-        raise InputError("expected one query", clauses[-1].place if clauses else None)
-    return clauses[0]
-
-
-def _updates(keyword: str, text: str) -> list[Clause]:
-    updates = []
-    for statement, place, _ in parse_typed(Source(TYPED, text), bare="evidence"):
-        if type(statement) in (Query, Include) or (type(statement) is Update and statement.keyword != keyword):
-            raise InputError(f"expected something to {keyword}", place)
-        updates.append(Clause(statement if type(statement) is Update else Update(keyword, statement), place))
-    if not updates:
-        raise InputError(f"expected something to {keyword}")
-    return updates
-
-
-def check_choice(what: str, name: str, choices: Collection[str]) -> None:
-    if name not in choices:
-        meant = nearest(str(name), choices)
-        raise InputError(
-            f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}"
-        )
-
-
-def hours(value: Any) -> Number:
-    if value == MISSION_TIME:
-        return MISSION_TIME
-    from kb.formats.tables.cells import constant
-
-    if isinstance(number := constant(value), str) or number < 0:
-        raise InputError("the mission time must be a number of hours, and not negative")
-    return number
-
 
 def _satisfiable(workspace: Workspace, circuit: Circuit, literals: Sequence[int]) -> bool:
     from reasoner.boolean.sat import sat_for
 
     return sat_for(circuit, workspace).solve(literals) is not None
-
-
-def _warn(text: str) -> None:
-    """At the line of the caller's own code."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("kb", "reasoner"):
-        frame, level = frame.f_back, level + 1
-    warnings.warn("\n".join(map(printable, text.split("\n"))), InputWarning, stacklevel=level)
