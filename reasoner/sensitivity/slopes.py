@@ -101,8 +101,8 @@ def _solved(problem: Problem, weight: Weight, lower: Number, upper: Number, work
     number, at, head = weight
     mechanisms, choices = list(problem.mechanisms), list(problem.mechanisms[number].choices)
     least, most = list(choices[at].lower), list(choices[at].upper)
-    least[head], most[head] = lower, upper
-    spare, excess = 1 - sum(least), sum(most) - 1  # the other outcomes may no longer reach their ends
+    least[head], most[head], least[-1], most[-1] = lower, upper, 0, int(most[-1] > 0)
+    spare, excess = 1 - sum(least), sum(most) - 1  # cut each end back to what can be reached
     ends = [(max(low, high - excess), min(high, low + spare)) for low, high in zip(least, most, strict=True)]
     choices[at] = Choice(choices[at].body, *zip(*ends, strict=True))
     mechanisms[number] = mechanisms[number]._replace(choices=Choices(choices))
@@ -173,7 +173,7 @@ def _by_derivatives(
 
     for table, row, variable, number in product.rows():
         origin, source = compiled.origins[table], product.model.variables[variable]
-        if not origin or (compiled.tables[table].is_point and variable >= count):
+        if not origin or (compiled.tables[table].is_point and not isinstance(source, Block)):
             continue
         for side, ((yes, no), by_state) in enumerate(passes):
             # The derivative of the bound, with its sign changed for the upper one, so that both are minimised.
@@ -248,8 +248,6 @@ def _through_block(
     part, source = product.parts[variable], product.model.variables[variable]
     if isinstance(source, Block):
         polytope, by_state = source.credal, costs
-    elif source.choices[0].lower == source.choices[0].upper:  # it is observed, or its weights pin it down
-        return
     else:  # a coin has its true state first
         polytope, by_state = Polytope.of(product.factors.alone(part, problem.constraints), workspace), costs[::-1]
     assert isinstance(polytope, Polytope)

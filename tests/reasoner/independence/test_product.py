@@ -44,7 +44,7 @@ def assert_close(answer, wanted):
 def check(text, query, wanted, methods=METHODS):
     for compiler, settings in methods:
         answer = answer_by(compiler, settings, text, query)
-        if IN_FLOATS in settings and not isinstance(wanted, str):
+        if not isinstance(wanted, str) and compiler and answer.status == "approximate":
             assert_close(answer, wanted)
         else:
             assert result(answer) == wanted, (compiler, settings)
