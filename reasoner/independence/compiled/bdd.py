@@ -63,7 +63,8 @@ class Overflow(Exception):
 
 def build(circuit: Circuit, root: int, codings: Sequence[Coding], room: int, check: Callable[[], None]) -> Diagram:
     """The codings are in order from the top. `room` is in nodes."""
-    manager = BCDDManager(2 * room, min(room // 2, 1 << 23), 1)
+    # The cache is direct-mapped, and one that is too small makes a single operation take exponential time.
+    manager = BCDDManager(2 * room, min(4 * room, 1 << 23), 1)
     levels = iter(manager.add_vars(sum([coding.bits for coding in codings])))
     nodes, cone, built = circuit.nodes, circuit.cone([root]), 0
     readers = Counter([abs(literal) for node in cone for literal in nodes[node] or ()])

@@ -21,7 +21,8 @@ from reasoner.independence.compiled.bdd import FALSE_EDGE, Coding, Diagram, Over
 from reasoner.independence.compiled.ordering import orders
 from reasoner.native import stoppable
 
-ROOMS = (1 << 13, 1 << 18, 1 << 22, 1 << 25)  # nodes; every order gets each in turn
+ROOMS = {1 << 13: 4, 1 << 18: 4, 1 << 22: 2, 1 << 25: 2}  # in nodes, each with how many orders get it
+LEAD = 1.2  # by which an order must get further than the first, to go before it
 MOST_CELLS = 1 << 26
 DEEP, STACK_FOR_EACH_LEVEL = 2000, 1 << 10
 
@@ -52,8 +53,9 @@ def attempts(
     waiting = (
         list(dict.fromkeys([*on_top, *[owner[x] for x in order if x in owner]])) for order in orders(circuit, root)
     )
-    for room in ROOMS:
-        known, tried = [order for _, order in sorted(tried, reverse=True)], []
+    for room, count in ROOMS.items():
+        ahead = sorted(tried, key=lambda entry: -entry[0] * (LEAD if entry is tried[0] else 1))
+        known, tried = [order for _, order in ahead[:count]], []
         for order in known or waiting:
             try:
                 with stage("decision diagram", variables=len(order), room=room) as sizes:
@@ -71,7 +73,7 @@ def _built(circuit: Circuit, root: int, codings: list[Coding], room: int, deadli
     levels = sum([coding.bits for coding in codings])
     if levels > room // 8:
         raise Overflow(0)
-    if room == ROOMS[0]:
+    if room == min(ROOMS):
         return build(circuit, root, codings, room, deadline.check)
     # oxidd recurses once for each level, so a deep diagram needs a thread with a large stack.
     usual = _thread.stack_size((1 << 23) + levels * STACK_FOR_EACH_LEVEL) if levels > DEEP else None

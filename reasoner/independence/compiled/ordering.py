@@ -49,6 +49,6 @@ def orders(circuit: Circuit, root: int) -> Iterator[list[int]]:
         return order
 
     yield walk(lambda new, old: (new, -old))  # the branch that adds least
-    yield atoms[::-1]  # as the grounder made them, which sweeps through a recursion
     yield walk(lambda new, old: (-new - old,))  # the largest branch
     yield walk(lambda new, old: (new / (new + old or 1), new))  # the branch that is most nearly done
+    yield atoms[::-1]  # as the grounder made them, which sweeps through a recursion
