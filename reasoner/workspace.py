@@ -53,6 +53,7 @@ class Workspace:
     def __init__(self, deadline: Deadline | None = None, solver: str = "auto", method: str | None = None) -> None:
         self.deadline, self.solver, self.method = deadline or Deadline(), solver, method
         self.theories, self.models = Recent(200_000, least=1000), Recent(200_000, least=1000)
+        self.vertices = Recent(256)  # of small linear programs, by their shape
         self.diagrams = Recent(20_000_000)
         self.compiler: str | None = None  # forces `elimination` or `diagram` for independence
         self.sat_solvers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()

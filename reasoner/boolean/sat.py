@@ -33,6 +33,7 @@ class Sat:
         self._certainties: dict[tuple[int, ...], int] = {}
         self._masks: dict[int, int] = {}  # the worlds found so far
         self._found = 0
+        self._assumed: Sequence[int] = ()
 
     def _restart(self) -> None:
         context = self._workspace.z3  # z3.SolverFor would touch the process-wide context
@@ -61,7 +62,7 @@ class Sat:
             raise
 
     def _solve(self, literals: Sequence[int]) -> World | None:
-        solver, context = self._solver, self._workspace.z3
+        solver, context, self._assumed = self._solver, self._workspace.z3, literals
         if new := [literal for literal in literals if literal not in self._terms]:
             script, atoms = _definitions(self._circuit, new, self._defined)
             solver.from_string(script)
@@ -85,7 +86,8 @@ class Sat:
 
     def core(self) -> set[int]:
         """After a failure, literals that are enough for it."""
-        return {self._literals[term.get_id()] for term in self._solver.unsat_core()}
+        # z3 4.15 gives no core when one of them is false by itself.
+        return {self._literals[term.get_id()] for term in self._solver.unsat_core()} or set(self._assumed)
 
     def most(self, certain: Sequence[int], wishes: Sequence[int]) -> list[int]:
         """Literals that hold just where, beside `certain`, as many wishes hold as can. `certain` must be possible.

@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 import heapq
+import numbers
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mat, fmpz
 
 from kb.deadline import Deadline
 from kb.numbers import Number
+from reasoner.lp.lifting import lifted
 
 Rational = Any  # an int or an fmpq
 Equation = tuple[dict[int, Rational], Rational]
 
-# FLINT takes over once the rest is dense. It cannot be interrupted, so its share is capped.
-DENSE_FROM, DENSE_UP_TO = 12, 640
+DENSE_FROM, DENSE_UP_TO = 12, 1000  # equations; FLINT takes over once the rest is dense
+AT_ONCE = 2_500_000  # bits in a solution that FLINT may find in one call, which cannot be interrupted
+
+
+@numbers.Rational.register
+class _LowestTerms(NamedTuple):
+    """Fraction takes these as they are, where it would spend quadratic time on the gcd of two long integers."""
+
+    numerator: int
+    denominator: int
 
 
 def rational(number: Number) -> Rational:
@@ -28,7 +38,7 @@ def rational(number: Number) -> Rational:
 
 
 def fraction(number: Rational) -> Fraction:
-    return Fraction(int(number.numerator), int(number.denominator))
+    return Fraction(_LowestTerms(int(number.numerator), int(number.denominator)))  # type: ignore[call-overload]
 
 
 def solve_equations(equations: Iterable[Equation], deadline: Deadline) -> dict[int, Rational] | None:
@@ -61,7 +71,7 @@ def solve_equations(equations: Iterable[Equation], deadline: Deadline) -> dict[i
                 continue
             deadline.check()
             if length >= DENSE_FROM and length * 12 > len(waiting) <= DENSE_UP_TO:
-                values = _solve_dense([(rows[at], sides[at]) for at in waiting])
+                values = _solve_dense([(rows[at], sides[at]) for at in waiting], deadline)
                 break
             unknown = min(rows[index], key=lambda each: len(holders[each]))
         waiting.remove(index)
@@ -70,6 +80,7 @@ def solve_equations(equations: Iterable[Equation], deadline: Deadline) -> dict[i
         pivots.append((unknown, pivot, index))
         for other in holders.pop(unknown):
             if other != index:
+                deadline.check()
                 target = rows[other]
                 factor = target.pop(unknown) / pivot
                 if sides[index]:
@@ -89,6 +100,7 @@ def solve_equations(equations: Iterable[Equation], deadline: Deadline) -> dict[i
     if values is None:
         return None
     for unknown, pivot, index in reversed(pivots):
+        deadline.check()
         if rest := sides[index] - sum([c * values[each] for each, c in rows[index].items() if each in values]):
             values[unknown] = rest / pivot
     return values
@@ -102,13 +114,22 @@ def corrected(point: Sequence[int], errors: Iterable[Equation], deadline: Deadli
     scale = int(reduce(fmpz.lcm, {move.denominator for move in moves.values()}, fmpz(1)))
     values = [value * scale for value in point]
     for column, move in moves.items():
+        deadline.check()
         values[column] += int(move.numerator) * (scale // int(move.denominator))
     return values if min(values) > 0 else None
 
 
-def _solve_dense(equations: list[Equation]) -> dict[int, Rational] | None:
+def _bits(number: Rational) -> int:
+    return number.bit_length() if type(number) is int else fmpq(number).height_bits()
+
+
+def _solve_dense(equations: list[Equation], deadline: Deadline) -> dict[int, Rational] | None:
     unknowns = sorted({unknown for terms, _ in equations for unknown in terms})
     lines = [[*map(terms.get, unknowns, repeat(0))] for terms, _ in equations]
+    bits = sum([max([_bits(each) for each in terms.values()], default=0) + 4 for terms, _ in equations])
+    if len(lines) * (bits + max(_bits(side) for _, side in equations) // 4) > AT_ONCE:
+        found = lifted([[*line, side] for line, (_, side) in zip(lines, equations, strict=True)], deadline)
+        return None if found is None else {unknowns[at]: value for at, value in found.items() if value}
     if len(lines) == len(unknowns):
         with suppress(ZeroDivisionError):  # singular
             solution = fmpq_mat(lines).solve(fmpq_mat([[side] for _, side in equations])).entries()

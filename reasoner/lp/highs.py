@@ -25,7 +25,7 @@ LARGEST = 36  # magnified bounds and costs are cut off at this power of two
 ERROR_SIZE = 10  # the power of two to which errors are magnified
 DEVEX = 1  # exact edge weights take longer to set up than a round of refinement
 MOST_BOOST = 14
-INTERIOR_FROM = 5000  # columns from which the interior-point method, with crossover, beats the simplex
+INTERIOR_FROM = 5000  # columns from which interior points and crossover beat the simplex, if rows are fewer
 OPTIONS = {
     "output_flag": False,
     "threads": 1,
@@ -44,7 +44,8 @@ class Highs:
         self._shifts = rows.shifts
         # Small coefficients make small values, so all are magnified to keep them clear of the tolerances.
         self._boost = min(MOST_BOOST, -int(np.log2(abs(rows.values[rows.values != 0]).min(initial=1))))
-        self._model = self._new_model({"solver": "ipm"} | options if program.width >= INTERIOR_FROM else options)
+        wide = program.width >= max(INTERIOR_FROM, 1.1 * len(program.rows))
+        self._model = self._new_model({"solver": "ipm"} | options if wide else options)
         cost, lower, upper = np.zeros(program.width), np.zeros(len(program.rows)), np.full(len(program.rows), np.inf)
         cost[list(program.cost)] = [shifted(value, 0) for value in program.cost.values()]
         lower[list(program.rhs)] = [shifted(value, rows.shifts[at] - self._boost) for at, value in program.rhs.items()]

@@ -53,6 +53,13 @@ class LinearProgram:
         """Add y(given) = 1 (Charnes-Cooper), with a costly way out that keeps the program feasible."""
         return self.add_row({**given, self.add_column(COST_OF_GIVING_UP): 1}, True, 1)
 
+    def columns(self) -> list[dict[int, Number]]:
+        columns: list[dict[int, Number]] = [{} for _ in range(self.width)]
+        for index, terms in enumerate(self.rows):
+            for column, coefficient in terms.items():
+                columns[column][index] = coefficient
+        return columns
+
     def proved(self, primal: dict[int, Fraction], dual: dict[int, Fraction]) -> Solution:
         """Check that both are feasible and have one value."""
         reduced, sound = dict(self.cost), min(primal.values(), default=0) >= 0

@@ -101,6 +101,7 @@ class Basis:
             raise SingularBasis
         reduced = {column: value for column, value in cost.items() if column not in columns}
         for at, price in prices.items():
+            self._deadline.check()
             reduced[~at] = price
             for column, coefficient in self._rows[at].items():
                 if column not in columns:

@@ -15,16 +15,12 @@ from reasoner.workspace import Workspace
 def solve(program: LinearProgram, workspace: Workspace) -> Solution:
     """The optimum by z3's `Optimize`, which is believed because the dual's optimum proves it."""
     rows, rhs = program.rows, program.rhs
-    columns: list[dict[int, Number]] = [{} for _ in range(program.width)]
-    for index, terms in enumerate(rows):
-        for column, coefficient in terms.items():
-            columns[column][index] = coefficient
     relations = [
         ("=" if index in program.equal else ">=", rows[index], rhs.get(index, 0)) for index in range(len(rows))
     ]
     primal = _optimise("minimize", program.cost, relations, range(program.width), program.width, workspace)
     signed = [index for index in range(len(rows)) if index not in program.equal]
-    relations = [("<=", terms, program.cost.get(column, 0)) for column, terms in enumerate(columns)]
+    relations = [("<=", terms, program.cost.get(column, 0)) for column, terms in enumerate(program.columns())]
     dual = _optimise("maximize", rhs, relations, signed, len(rows), workspace)
     return program.proved(primal, dual)
 
@@ -41,8 +37,8 @@ def _optimise(
     script += [f"(assert (>= x{column} 0.0))" for column in signed]
     script += [f"(assert ({relation} {_sum(terms)} {_number(bound)}))" for relation, terms, bound in relations]
     optimiser = workspace.configured(z3.Optimize(ctx=workspace.z3))
-    optimiser.from_string("".join([*script, f"({sense} {_sum(objective)})"]))
-    if not workspace.decide(optimiser.check):
+    text = "".join([*script, f"({sense} {_sum(objective)})"])
+    if not workspace.decide(lambda: optimiser.from_string(text) or optimiser.check()):  # long numbers are slow to read
         raise ArithmeticError("z3 found no solution to a linear program that has one")
     model = optimiser.model()
     values = {int(name.name()[1:]): read_ratio(model.get_interp(name).as_string()) for name in model.decls()}
