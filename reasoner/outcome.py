@@ -48,10 +48,15 @@ class Progress:
     def __init__(self) -> None:
         self.lower, self.upper = ZERO, ONE
         self.attained: Interval | None = None
+        self.is_empty = False  # the proved bounds have crossed, so no distribution gives the evidence weight
 
     def enclose(self, lower: Fraction = ZERO, upper: Fraction = ONE) -> None:
         """No distribution gives a value outside these."""
-        self.lower, self.upper = max(self.lower, lower), min(self.upper, upper)
+        lower, upper = max(self.lower, lower), min(self.upper, upper)
+        if lower <= upper:
+            self.lower, self.upper = lower, upper
+        else:
+            self.is_empty = True
 
     def attain(self, value: Fraction) -> None:
         """Some distribution gives this value."""

@@ -25,6 +25,10 @@ class Factor(NamedTuple):
     scope: tuple[int, ...]
     values: Array
 
+    def ordered(self, order: Mapping[int, int]) -> Factor:
+        scope = tuple(sorted(self.scope, key=order.__getitem__))
+        return Factor(scope, self.values.transpose([self.scope.index(variable) for variable in scope]))
+
     def given(self, fixed: Mapping[int, int]) -> Factor:
         if fixed.keys().isdisjoint(self.scope):
             return self

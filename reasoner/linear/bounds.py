@@ -7,38 +7,76 @@ dropped, and the defaults that remain hold without exception.
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
 from fractions import Fraction
+from time import monotonic
 
 from kb.ground.circuit import TRUE
 from kb.ground.problem import Problem
-from reasoner.linear.core import feasible, least, possible
-from reasoner.linear.frechet import merged
-from reasoner.linear.system import System, always
+from reasoner.linear.core import approach, feasible, least, possible
+from reasoner.linear.frechet import rewritten
+from reasoner.linear.system import Optimum, Steps, System, always, resumed
 from reasoner.linear.theory import Question, Theory, pose
-from reasoner.outcome import EXACT, IMPOSSIBLE, INCONSISTENT, ONE, ZERO, Outcome
+from reasoner.outcome import EXACT, IMPOSSIBLE, INCONSISTENT, ONE, ZERO, Outcome, Progress
 from reasoner.workspace import Workspace
 
-
-def solve(problem: Problem, workspace: Workspace) -> Outcome:
-    """For a Problem with no `independent` and no mechanisms."""
-    if (smaller := merged(problem)) is problem:
-        return _solve(problem, workspace)
-    return replace(_solve(smaller, workspace), support=None)  # its statements are not the caller's
+HEAD_START = 1.0  # seconds for the lower bound alone; a search that has no solution need not be made twice
+FIRST_LOOK = 0.5  # seconds before it is worth making a solution exact only to show its value
 
 
-def _solve(problem: Problem, workspace: Workspace) -> Outcome:
+def solve(problem: Problem, workspace: Workspace, progress: Progress | None = None) -> Outcome:
+    """For a Problem with no `independent` and no mechanisms. `progress` may be that of an equivalent one."""
+    progress = progress or workspace.progress(problem)
+    if rewriting := rewritten(problem):
+        return rewriting.restored(_solve(rewriting.problem, workspace, progress))
+    return _solve(problem, workspace, progress)
+
+
+def _solve(problem: Problem, workspace: Workspace, progress: Progress) -> Outcome:
     question = theory, target, given, _ = pose(problem, workspace)
     assert not theory.independent
     system, owners = limit_system(theory, given, workspace)
-    low = least(system, target, given, workspace)
-    if low.value is None:
-        return no_answer(theory, frozenset(owners[index] for index in low.support), workspace)
-    high = least(system, -target, given, workspace)
-    assert high.value is not None
-    lower, upper = low.value, 1 - high.value
-    support = frozenset(owners[index] for index in low.support | high.support)
-    return Outcome(EXACT, lower, upper, support=support, in_the_limit=needs_defaults(question, lower, upper, workspace))
+    sides = [_Side(approach(system, sign * target, given, workspace), sign, progress, workspace) for sign in (1, -1)]
+    values, support = {}, set[int]()
+    while sides:  # in turns, so that both bounds have come some way if time runs out
+        if optimum := (side := min(sides, key=lambda each: each.spent)).advance():
+            support.update(owners[index] for index in optimum.multipliers)
+            if optimum.value is None:
+                return no_answer(theory, frozenset(support), workspace)
+            values[side.sign] = optimum.value
+            sides.remove(side)
+    lower, upper = values[1], 1 - values[-1]
+    in_the_limit = needs_defaults(question, lower, upper, workspace)
+    return Outcome(EXACT, lower, upper, support=frozenset(support), in_the_limit=in_the_limit)
+
+
+class _Side:
+    """The search for one bound, which reports what it learns. The upper is 1 less the lower of the negation."""
+
+    def __init__(self, steps: Steps, sign: int, progress: Progress, workspace: Workspace) -> None:
+        self._steps, self.sign, self._progress = steps, sign, progress
+        soon = workspace.deadline.remaining / 4
+        self.spent = -min(HEAD_START, soon) if sign > 0 else 0.0
+        self._next_look = self.spent + min(FIRST_LOOK, soon) if progress is workspace.watched else math.inf
+
+    def advance(self) -> Optimum | None:
+        start = monotonic()
+        news = resumed(self._steps)
+        self.spent += monotonic() - start
+        if isinstance(news, Optimum):
+            self._report(news.value or ZERO, news.value)
+            return news
+        self._report(news.proved, None)
+        if news.attained and self.spent >= self._next_look:
+            start = monotonic()
+            self._report(news.proved, news.attained())
+            self._next_look = self.spent + max(FIRST_LOOK / 2, 8 * (monotonic() - start))
+        return None
+
+    def _report(self, proved: Fraction, attained: Fraction | None) -> None:
+        self._progress.enclose(*((proved, ONE) if self.sign > 0 else (ZERO, 1 - proved)))
+        if attained is not None:
+            self._progress.attain(attained if self.sign > 0 else 1 - attained)
 
 
 def limit_system(theory: Theory, given: int, workspace: Workspace) -> tuple[System, list[int]]:

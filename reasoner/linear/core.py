@@ -18,11 +18,11 @@ from typing import TYPE_CHECKING
 
 from kb.ground.circuit import TRUE, Circuit, Nodes, image
 from kb.stages import stage
-from reasoner.decomposition.junction_tree import junction_tree
+from reasoner.decomposition.junction_tree import JunctionTree, junction_tree
 from reasoner.decomposition.triangulation import TooWide
 from reasoner.linear.autarky import Reducer
 from reasoner.linear.local_polytope import TreeProgram
-from reasoner.linear.system import Distribution, Optimum, System
+from reasoner.linear.system import Distribution, Optimum, Steps, System, resumed
 from reasoner.workspace import Recent, Workspace
 
 if TYPE_CHECKING:
@@ -31,6 +31,14 @@ if TYPE_CHECKING:
 
 def least(system: System, target: int, given: int, workspace: Workspace) -> Optimum:
     """The least y(target and given) / y(given) over the solutions with y(given) > 0."""
+    steps = approach(system, target, given, workspace)
+    while not isinstance(news := resumed(steps), Optimum):
+        pass
+    return news
+
+
+def approach(system: System, target: int, given: int, workspace: Workspace) -> Steps:
+    """`least`, with a pause whenever it has learnt something."""
     workspace.deadline.check()
     if not system.rows and workspace.method is None:
         return _by_satisfiability(system, target, given, workspace)
@@ -38,7 +46,7 @@ def least(system: System, target: int, given: int, workspace: Workspace) -> Opti
     kept, true_atoms = reducer.reduce([target, given])
     model, images = reducer.compacted.get(kept, lambda: _compact(system, kept, workspace))
     circuit, images = model.system.circuit.fork(), dict(images)
-    inner = model.least(circuit, *system.circuit.copy_into(circuit, [target, given], images))
+    inner = yield from model.least(circuit, *system.circuit.copy_into(circuit, [target, given], images))
 
     def renamed(build: Callable[[], Distribution]) -> Distribution:
         found = build()
@@ -125,38 +133,30 @@ class _Model:
         self._tree_nodes: Nodes = ()
         self._columns: ColumnGeneration | None = None
 
-    def least(self, circuit: Circuit, target: int, given: int) -> Optimum:
+    def least(self, circuit: Circuit, target: int, given: int) -> Steps:
         """`circuit` extends the system's own with the atoms and gates of the query."""
         extension: Nodes = tuple(circuit.nodes[len(self.system.circuit.nodes) :])
-        return self._optima.get((extension, target, given), lambda: self._solve(circuit, target, given))
+        key = extension, target, given
+        optimum = self._optima.peek(key) or (yield from self._solve(circuit, target, given))
+        return self._optima.get(key, lambda: optimum)
 
-    def _solve(self, circuit: Circuit, target: int, given: int) -> Optimum:
+    def _solve(self, circuit: Circuit, target: int, given: int) -> Steps:
         system, workspace = System(circuit, self.system.constraints), self._workspace
         if not system.rows and workspace.method is None:
             return _by_satisfiability(system, target, given, workspace)
         goal = target, given
-        if self._tree and (optimum := self._on_known_tree(self._tree, circuit, goal)):
-            return optimum
-        if not self._columns and workspace.method != "columns":
-            scopes = [*(row.events for row in system.rows.values()), goal]
-            budget = 1 << 22 if workspace.method else tree_budget(system)
-            try:
-                single = workspace.method == "worlds"
-                tree = junction_tree(
-                    circuit, system.certain.values(), scopes, budget, workspace.deadline, single=single, pruned=True
-                )
-            except TooWide:
-                pass
-            else:
-                self._tree, self._tree_nodes = TreeProgram(system, tree, workspace), circuit.freeze()
-                return self._tree.minimise(*goal)
+        if self._tree and (adopted := self._on_known_tree(self._tree, circuit, goal)):
+            return (yield from self._tree.minimise(*adopted))
+        if not self._columns and workspace.method != "columns" and (tree := _narrow_tree(system, goal, workspace)):
+            self._tree, self._tree_nodes = TreeProgram(system, tree, workspace), circuit.freeze()
+            return (yield from self._tree.minimise(*goal))
         from reasoner.linear.columns.generation import ColumnGeneration
 
         self._columns = self._columns or ColumnGeneration(self.system, workspace, least)
         with stage("column generation", rows=len(system.rows)):
-            return self._columns.minimise(circuit, circuit.both(target, given), given)
+            return (yield from self._columns.minimise(circuit, circuit.both(target, given), given))
 
-    def _on_known_tree(self, program: TreeProgram, circuit: Circuit, goal: tuple[int, int]) -> Optimum | None:
+    def _on_known_tree(self, program: TreeProgram, circuit: Circuit, goal: tuple[int, int]) -> tuple[int, int] | None:
         shared, tree, known = len(self.system.circuit.nodes), program.tree, self._tree_nodes
         while shared < min(len(known), len(circuit.nodes)) and known[shared] == circuit.nodes[shared]:
             shared += 1
@@ -164,11 +164,26 @@ class _Model:
         if any(node >= shared and circuit.nodes[node] is None for node in cone):
             return None
         target, given = circuit.copy_into(tree.circuit, goal, {node: node for node in cone if node < shared})
-        return program.minimise(target, given) if tree.adopt([target, given]) else None
+        return (target, given) if tree.adopt([target, given]) else None
 
 
-def tree_budget(system: System) -> int:
-    """The number of cells past which column generation is likely to be faster."""
-    rows, nodes = len(system.rows), len(system.circuit.nodes)
+def _narrow_tree(system: System, goal: tuple[int, int], workspace: Workspace) -> JunctionTree | None:
+    """None where column generation is likely to be faster: with many cells, or with dense links between tables."""
+    rows, nodes, forced = len(system.rows), len(system.circuit.nodes), workspace.method
     usual = 500 + 12 * rows + rows * rows // 30 + 16 * max(0, nodes - 4 * rows)
-    return min(usual + (400 * rows if system.mostly_rare else 0), 2_000_000)
+    cells = 1 << 22 if forced else min(usual + (400 * rows if system.mostly_rare else 0), 2_000_000)
+    scopes, certain = [*(row.events for row in system.rows.values()), goal], system.certain.values()
+    try:
+        tree = junction_tree(
+            system.circuit, certain, scopes, cells, workspace.deadline, single=forced == "worlds", pruned=True
+        )
+    except TooWide:
+        return None
+    if (
+        forced
+        or system.mostly_rare
+        or 2 * sum(each.allowed != each.everywhere for each in tree.tables) > len(tree.tables)
+    ):
+        return tree
+    links = [min(1 << len(table.separator), table.allowed.bit_count()) for table in tree.tables]
+    return tree if sum([count * count for count in links]) <= 100_000 + 50 * rows else None

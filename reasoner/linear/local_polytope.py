@@ -18,7 +18,7 @@ from kb.numbers import Number, total
 from kb.stages import stage
 from reasoner.decomposition.junction_tree import JunctionTree
 from reasoner.linear.joint import Weights, joint_distribution, sample
-from reasoner.linear.system import Optimum, System
+from reasoner.linear.system import Bracket, Optimum, Steps, System
 from reasoner.lp.program import LinearProgram, Solution, ratio
 from reasoner.lp.solvers import solve
 from reasoner.outcome import ZERO
@@ -41,7 +41,7 @@ class TreeProgram:
                 self._neighbours[child].append(table.parent)
                 self._neighbours[table.parent].append(child)
 
-    def minimise(self, target: int, given: int) -> Optimum:
+    def minimise(self, target: int, given: int) -> Steps:
         home = self.tree.home([target, given])
         nearest = reachable([home], self._neighbours.__getitem__)
         for window in self._windows(nearest, target, given):
@@ -61,6 +61,7 @@ class TreeProgram:
                     for build in (joint_distribution, sample)
                 )
                 return Optimum(ratio(outer.value), multipliers | dict.fromkeys(self._system.certain, ZERO), *builders)
+            yield Bracket(outer.value, partial(ratio, inner.value) if inner else None)
         raise AssertionError("the last window is the whole tree")
 
     def _windows(self, nearest: list[int], *goal: int) -> Iterator[list[int]]:

@@ -6,7 +6,7 @@ not add up to 1: every constraint is homogeneous, so any multiple of a solution 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -18,7 +18,7 @@ from reasoner.boolean.bits import set_bits
 from reasoner.boolean.certain import ExactlyOne as ExactlyOne
 from reasoner.boolean.certain import always as always
 
-RARE = 1000  # odds
+RARE, MANY_ROWS = 50_000, 400  # the first is odds
 
 
 class Row(NamedTuple):
@@ -78,9 +78,10 @@ class System:
 
     @cached_property
     def mostly_rare(self) -> bool:
-        """Whether most rows are about probabilities too near 0 or 1 for a sample of worlds to show."""
+        """Whether most rows are so near 0 or 1 that the exact simplex beats a search in floating point."""
         sizes = [[abs(each) for each in row.coefficients] or [0] for row in self.rows.values()]
-        return 2 * sum(RARE * min(each) < max(each) for each in sizes) > len(sizes)
+        odds = RARE if len(sizes) <= MANY_ROWS else RARE**2
+        return 2 * sum(odds * min(each) < max(each) for each in sizes) > len(sizes)
 
 
 class Distribution:
@@ -104,7 +105,7 @@ class Optimum:
 
     `multipliers` has, by index, constraints that alone prove the value, with 0 for those that are not rows:
     in every allowed world, [target and given] - value * [given] is at least the sum of multiplier * row.
-    (With no value, take it as 2.) `witness` builds a solution that attains the value. `glimpse` builds
+    (With no value, for some number above 1.) `witness` builds a solution that attains the value. `glimpse` builds
     some of the worlds of such a solution, without their weights, where that is much quicker.
     """
 
@@ -120,3 +121,24 @@ class Optimum:
     def among(self, indexes: Sequence[int]) -> Optimum:
         """In the numbering of a larger system, where the constraints have these indexes."""
         return replace(self, multipliers={indexes[at]: value for at, value in self.multipliers.items()})
+
+
+class Bracket(NamedTuple):
+    """News from a search for an optimum: it is at least `proved`.
+
+    Until the search goes on, `attained` can try for the value of some solution, which takes time.
+    """
+
+    proved: Fraction
+    attained: Callable[[], Fraction | None] | None = None
+
+
+Steps = Generator[Bracket, None, Optimum]
+
+
+def resumed(steps: Steps) -> Bracket | Optimum:
+    """The next news, which at the end is the optimum."""
+    try:
+        return next(steps)
+    except StopIteration as end:
+        return end.value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,19 @@ import scipy.sparse
 from scipy.sparse.linalg import splu
 
 from kb.deadline import Deadline
-from reasoner.lp.floats import Array, float_rows, on_grid
+from reasoner.lp.floats import Array, float_rows, on_grid, strict_floats
 from reasoner.lp.gaussian import corrected
 from reasoner.lp.interior_point import Point, step
 from reasoner.lp.program import LinearProgram
+from reasoner.native import stoppable
 
 MOST_STEPS = 25
-MOST_PRODUCTS = 1e8  # past this the normal equations are too dense, and factoring them cannot be interrupted
+MOST_PRODUCTS = 1e8  # past this the normal equations are too dense
 
 
 class _Sparse:
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: Any, deadline: Deadline) -> None:
+        self._deadline = deadline
         self._matrix, self._transposed = matrix.tocsr(), matrix.T.tocsr()
 
     def times(self, x: Array) -> Array:
@@ -33,7 +36,8 @@ class _Sparse:
         normal = (self._matrix * scales).tocsr() @ self._transposed
         normal.setdiag(normal.diagonal() * (1 + 1e-13) + 1e-30)  # rows may depend on one another
         options = {"SymmetricMode": True}
-        return splu(normal.T, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve
+        factorise = partial(splu, normal.T, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
+        return stoppable(factorise, lambda: None, self._deadline).solve
 
 
 def central_solution(program: LinearProgram, deadline: Deadline) -> list[int] | None:
@@ -45,20 +49,20 @@ def central_solution(program: LinearProgram, deadline: Deadline) -> list[int] | 
     loose = [index for index in range(height) if index not in program.equal and program.rows[index]]
     slacks = scipy.sparse.csr_array((-np.ones(len(loose)), (loose, range(len(loose)))), (height, len(loose)))
     structure = scipy.sparse.csr_array((rows.values, rows.columns, rows.starts), (height, width))
-    matrix, count = _Sparse(scipy.sparse.hstack([structure, slacks])), width + len(loose)
+    matrix, count = _Sparse(scipy.sparse.hstack([structure, slacks]), deadline), width + len(loose)
     point, rhs, cost = Point(np.ones(count), np.zeros(height), np.ones(count)), np.zeros(height), np.ones(count)
     for _ in range(MOST_STEPS):
         deadline.check()
         try:
-            with np.errstate(all="raise", under="ignore"):
-                point = step(matrix, rhs, cost, point, least_gap=count)
+            with strict_floats():
+                point = step(matrix, rhs, cost, point, count, cost / count, 0)
         except (RuntimeError, FloatingPointError):  # singular, or out of range
             return None
         if abs(matrix.times(point.x)).max() < 1e-7 * point.x.min():
             break
     else:
         return None
-    grid = on_grid(point.x[:width]).tolist()
+    grid = on_grid(point.x[:width])
     equations = (program.rows[index] for index in program.equal)
     values = corrected(grid, ((dict(terms), -_activity(terms, grid)) for terms in equations), deadline)
     return values if values and all(_activity(program.rows[index], values) >= 0 for index in loose) else None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ Array = NDArray[Any]
 
 # A row's largest coefficient is brought near 1, or up to 2**20 if the smallest would otherwise vanish.
 HEADROOM = 20
+PIECE = 1 << 40
 
 
 class FloatRows(NamedTuple):
@@ -22,6 +24,13 @@ class FloatRows(NamedTuple):
     columns: Array
     values: Array
     shifts: list[int]
+
+
+@contextmanager
+def strict_floats() -> Iterator[None]:
+    """Raises FloatingPointError where numpy would go on with what is not a number."""
+    with np.errstate(all="raise", under="ignore"):
+        yield
 
 
 def float_rows(rows: Sequence[Mapping[int, Any]], shifts: list[int] | None = None) -> FloatRows:
@@ -57,6 +66,18 @@ def shifted(number: Any, shift: int, cap: int = 1000) -> float:
     return numerator / (denominator << shift) if shift >= 0 else (numerator << -shift) / denominator
 
 
-def on_grid(x: Array) -> Array:
-    """Integers in nearly the same proportions, whose sum fits in 64 bits."""
-    return (x * (2.0**61 / x.sum())).astype(np.int64)
+def on_grid(x: Array) -> list[int]:
+    """Integers in nearly the same proportions as these positive numbers."""
+    return list(map(int, (x * max(2.0**61 / x.sum(), 2.0**30 / x.min())).tolist()))
+
+
+def totals(truth: Array, integers: Array) -> Array:
+    """truth @ integers for a matrix of 0 and 1, in machine arithmetic on pieces of the integers."""
+    used = np.flatnonzero(integers)
+    sums: Array = np.zeros(len(truth), object)
+    rest: Array = abs(integers[used])
+    truth, signs, unit = truth[:, used].astype(np.int64), np.sign(integers[used]).astype(np.int64), 1
+    while rest.any():
+        sums += (truth @ (signs * (rest % PIECE).astype(np.int64))).astype(object) * unit
+        rest, unit = rest // PIECE, unit * PIECE
+    return sums

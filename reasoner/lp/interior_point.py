@@ -10,6 +10,7 @@ import numpy as np
 from reasoner.lp.floats import Array
 
 TO_BOUNDARY = 0.98
+BLOCK = 64
 
 
 class Matrix(Protocol):
@@ -31,24 +32,30 @@ class Point(NamedTuple):
         return float(self.x @ self.reduced)
 
 
-def step(matrix: Matrix, rhs: Array, cost: Array, point: Point, least_gap: float = 0.0) -> Point:
-    """Mehrotra's predictor and corrector, aiming no lower than `least_gap`."""
+def step(
+    matrix: Matrix, rhs: Array, cost: Array, point: Point, least_gap: float, shares: Array, anchors: Array | float
+) -> Point:
+    """Mehrotra's predictor and corrector, aiming no lower than `least_gap`, of which the variables have `shares`.
+
+    A cost that fades with the gap draws each variable towards 1 / its anchor, as far as the optimum allows.
+    """
     x, prices, reduced = point
     primal_error, dual_error = rhs - matrix.times(x), cost - matrix.transposed_times(prices) - reduced
     scales = x / reduced
     solve = matrix.normal_solver(scales)
 
-    def direction(products: Array) -> tuple[Point, float, float]:
-        pull = products / reduced - x - scales * dual_error
+    def direction(aim: Array, correction: Array | float) -> tuple[Point, float, float]:
+        error = dual_error + aim * anchors
+        pull = (aim - correction) / reduced - x - scales * error
         change = solve(primal_error - matrix.times(pull))
         lifted = matrix.transposed_times(change)
-        move = Point(pull + scales * lifted, change, dual_error - lifted)
+        move = Point(pull + scales * lifted, change, error - lifted)
         return move, _reach(x, move.x), _reach(reduced, move.reduced)
 
-    guess, primal, dual = direction(np.zeros(len(x)))
+    guess, primal, dual = direction(0 * shares, 0)
     shrinkage = float((x + primal * guess.x) @ (reduced + dual * guess.reduced)) / point.gap
-    aim = max(shrinkage**3 * point.gap, least_gap) / len(x)
-    move, primal, dual = direction(aim - primal * dual * guess.x * guess.reduced)
+    aim = max(shrinkage**3 * point.gap, least_gap) * shares
+    move, primal, dual = direction(aim, primal * dual * guess.x * guess.reduced)
     if not np.isfinite(move.x).all():  # LAPACK and SuperLU pass on what is not a number without a word
         raise FloatingPointError
     return Point(x + primal * move.x, prices + dual * move.prices, reduced + dual * move.reduced)
@@ -56,3 +63,20 @@ def step(matrix: Matrix, rhs: Array, cost: Array, point: Point, least_gap: float
 
 def _reach(values: Array, move: Array) -> float:
     return TO_BOUNDARY / max(TO_BOUNDARY, float((-move / values).max()))
+
+
+def cholesky_solver(matrix: Array) -> Callable[[Array], Array]:
+    """numpy has no triangular solver, and scipy's brings a second thread pool that fights with numpy's."""
+    lower = np.linalg.cholesky(matrix)
+    blocks = [slice(at, at + BLOCK) for at in range(0, len(lower), BLOCK)]
+    inverses = [np.linalg.inv(lower[block, block]) for block in blocks]
+
+    def solve(rhs: Array) -> Array:
+        x = rhs.copy()
+        for block, inverse in zip(blocks, inverses, strict=True):
+            x[block] = inverse @ (x[block] - lower[block, : block.start] @ x[: block.start])
+        for block, inverse in zip(blocks[::-1], inverses[::-1], strict=True):
+            x[block] = (x[block] - x[block.stop :] @ lower[block.stop :, block]) @ inverse
+        return x
+
+    return solve

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 from kb.ground.circuit import Circuit
 
@@ -16,6 +17,7 @@ class Backtrace:
 
     def __init__(self, circuit: Circuit, cone: Sequence[int], costs: Mapping[int, float], seed: int) -> None:
         self._nodes, self._random = circuit.nodes, random.Random(seed)
+        self._gumbel = cycle([math.log(self._random.expovariate(1)) for _ in range(1009)])
         self._effort: dict[int, float] = {}
         effort = self._effort
         for node in cone:
@@ -28,13 +30,15 @@ class Backtrace:
 
     def literals(self, event: int, worth: float) -> list[int]:
         """Literals of atoms that together make the event true, unless they clash, at close to the least cost."""
+        nodes, effort, gumbel = self._nodes, self._effort, self._gumbel
         chosen, pending, noise = {event}, [event], NOISE * worth * self._random.random()
         while pending:
-            inputs = self._nodes[abs(literal := pending.pop())] or ()
-            if literal < 0 and inputs:
-                options = [-each for each in inputs]
-                efforts = [self._effort[each] + noise * math.log(self._random.expovariate(1)) for each in options]
-                inputs = () if chosen.intersection(options) else (options[efforts.index(min(efforts))],)
+            if not (inputs := nodes[abs(literal := pending.pop())]):
+                continue
+            if literal < 0:
+                if not chosen.isdisjoint(options := [-each for each in inputs]):
+                    continue
+                inputs = (min([(effort[each] + noise * next(gumbel), each) for each in options])[1],)
             pending += [each for each in inputs if each not in chosen]
             chosen.update(inputs)
-        return [literal for literal in chosen if self._nodes[abs(literal)] is None]
+        return [literal for literal in chosen if nodes[abs(literal)] is None]

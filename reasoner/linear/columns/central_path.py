@@ -2,28 +2,26 @@
 
 Interior multipliers change smoothly, so each round can take in many good worlds. Rows join only when
 they come close to failing. At the end the multipliers show which rows bind, and the weights lie well
-inside all the others.
+inside all the others. Each row is measured against the weight that it speaks of, each world against the
+weight that it can have, and the objective against its own size, so that rare events look like any others.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from kb.deadline import Deadline
 from reasoner.linear.columns.reduced_costs import Pricer
-from reasoner.lp.floats import Array
-from reasoner.lp.interior_point import Point, step
-from reasoner.lp.program import COST_OF_GIVING_UP
+from reasoner.lp.floats import Array, strict_floats
+from reasoner.lp.interior_point import Point, cholesky_solver, step
 
 PENALTY = 300.0  # for breaking a row by 1
-WATCHED_WITHIN = 0.002
+WATCHED_WITHIN = 0.004  # of a row's weight
+LEAST_SLACK = 0.008
+FRESH_ANCHOR = 0.05  # a world from pricing is freer to grow than one of the sample
 FINAL_GAP = 1e-9
-MOST_ROUNDS = 400
-BLOCK = 64
 
 
 class Estimate(NamedTuple):
@@ -32,51 +30,75 @@ class Estimate(NamedTuple):
     weights: Array
     tight: Array  # rows
     binding: Array
+    prices: Array  # of the binding rows, and then of the normal row
 
 
-def follow_path(pricer: Pricer, worlds: Array, outer: float, deadline: Deadline) -> Estimate | None:
-    """The optimum in floating point, or None if that fails. Reaching `outer`, a proved bound, ends the search."""
-    with suppress(np.linalg.LinAlgError, FloatingPointError), np.errstate(all="raise", under="ignore"):
-        path = _CentralPath(pricer, worlds)
-        for _ in range(MOST_ROUNDS):
-            deadline.check()
-            if path.advance(outer):
-                return estimate if len((estimate := path.estimate()).weights) else None
-    return None
+class CentralPath:
+    """The variables are the worlds' weights, then one that adds to each row, then one that takes from it.
 
+    The objective is (ratio - `origin`) / `unit`, which are its `scale`. Floating point may fail, with one of FAILURES.
+    """
 
-class _CentralPath:
-    """The variables are the worlds' weights, then one that adds to each row, then one that takes from it."""
+    FAILURES = np.linalg.LinAlgError, FloatingPointError
 
-    def __init__(self, pricer: Pricer, worlds: Array) -> None:
+    def __init__(
+        self,
+        pricer: Pricer,
+        worlds: Array,
+        weights: Array,
+        binding: list[int],
+        scale: tuple[float, float],
+        exactly: bool = False,
+    ) -> None:
+        """The `binding` rows are watched from the start, and may be made to hold `exactly`."""
+        self._equal, (origin, unit) = pricer.equal.copy(), scale
+        self._equal[binding] |= exactly
         self._pricer, self._worlds, self._truth = pricer, worlds, pricer.space.truth(worlds)
-        count = worlds.shape[1]
-        self._start = 1 / max(count / 20, self._truth[pricer.events[pricer.normal, 0]].sum())
-        weights = np.full(count, self._start)
-        self._rows, self._floor, self._calm = np.zeros(0, int), 0.0, 0
-        self._point = Point(weights, np.zeros(0), np.full(count, 1.0 / weights.sum()))
-        self._watch(np.flatnonzero(pricer.equal | self._endangered(WATCHED_WITHIN)))
+        self.origin, self.unit, count = float(origin), unit, len(weights)
+        given = (self._truth[pricer.events[pricer.normal, 0]] @ weights) or weights.sum()
+        self._start, self._sizes = 1 / count, weights * count / given  # a world weighs its size times its variable
+        self._rows, self._factors = np.zeros(0, int), np.zeros(0)  # the watched rows, and what each is scaled by
+        self._copies = (weights * count / weights.sum()).clip(min=1)
+        self._anchors = np.ones(count)
+        self._slacks = np.zeros(0)  # that each is drawn to
+        self._floor, self._calm, self._pricings, self.value = FINAL_GAP / 10, 0, 0, 1.0
+        self._point = Point(np.full(count, self._start), np.zeros(0), self._copies / self._copies.mean())
+        first = self._endangered(WATCHED_WITHIN)
+        first[binding] = self._endangered(2)[binding]
+        self._watch(np.union1d(np.flatnonzero(first), [pricer.normal]))
 
     @property
     def _count(self) -> int:
         return self._worlds.shape[1]
 
-    def _activity(self) -> Array:
-        return self._pricer.activity(np.einsum("ij,j", self._truth, self._point.x[: self._count]))[:-1]
+    @property
+    def _weights(self) -> Array:
+        return self._point.x[: self._count] * self._sizes
+
+    def _activity(self) -> tuple[Array, Array]:
+        """The value of each row, and the weight that it speaks of."""
+        terms = (self._pricer.coefficients * np.einsum("ij,j", self._truth, self._weights)[self._pricer.events])[:-1]
+        return terms.sum(1), abs(terms).sum(1)
 
     def _endangered(self, within: float) -> Array:
-        unwatched = np.ones(self._pricer.objective, bool)
-        unwatched[self._rows] = False
-        return unwatched & (self._activity() < within * self._point.x[: self._count].sum())
+        activity, masses = self._activity()
+        endangered = np.where(self._equal, masses > 0, activity < within * masses)
+        endangered[self._rows] = False
+        return endangered
 
     def _watch(self, rows: Array) -> None:
         pricer, (x, prices, reduced), height = self._pricer, self._point, len(self._rows)
-        activity = np.where(pricer.equal[rows], 0, self._activity()[rows])
+        activity, masses = (each[rows] for each in self._activity())
+        # A row that new worlds have broken would throw the path back, if it counted in full.
+        excess = np.where(self._equal[rows], abs(activity), -activity) / self._point.gap
+        factors = 1 / np.where(rows == pricer.normal, 1, np.maximum(4 * masses, excess.clip(max=self._weights.sum())))
+        activity = np.where(self._equal[rows], 0, activity * factors)
         gap = max(self._point.gap, -activity.min(initial=0))
-        self._rows = np.r_[self._rows, rows]
+        self._rows, self._factors = np.r_[self._rows, rows], np.r_[self._factors, factors]
+        self._slacks = np.r_[self._slacks, activity.clip(min=LEAST_SLACK)]
         self._rhs = (self._rows == pricer.normal).astype(float)
-        self._up = np.where(self._rhs, COST_OF_GIVING_UP, PENALTY)
-        self._down = np.where(pricer.equal[self._rows], PENALTY, 0)
+        self._up = np.where(self._rhs, PENALTY * pricer.normal, PENALTY)
+        self._down = np.where(self._equal[self._rows], PENALTY, 0)
         at = np.repeat([len(x) - height, len(x)], len(rows))
         x, reduced = (
             np.insert(x, at, np.r_[0 * activity, activity]),
@@ -86,61 +108,119 @@ class _CentralPath:
 
     def _centre(self, point: Point, gap: float) -> None:
         """Move each weight and reduced cost that is too near 0, or beyond it, onto the path at this gap."""
-        (x, prices, reduced), mean = point, gap / len(point.x)
+        (x, prices, reduced), mean = point, gap * self._shares()
         lean = x - self._start * reduced
         larger = (abs(lean) + np.sqrt(lean * lean + 4 * self._start * mean)) / 2
         centred = np.where(lean > 0, larger, self._start * mean / larger)
         inside = (x > 0) & (x * reduced > mean)
         self._point = Point(np.where(inside, x, centred), prices, np.where(inside, reduced, mean / centred))
-        self._columns = self._pricer.floats(self._rows, self._truth)
+        self._columns = self._pricer.floats(self._rows, self._truth, self._factors)
+        self._columns *= self._sizes
 
+    def _rarity(self) -> Array:
+        """For each event, how far a unit of weight on it moves the rows, each against the weight that it speaks of."""
+        pricer, rarity, masses = self._pricer, np.zeros(len(self._truth)), self._activity()[1]
+        masses[self._rows] = np.maximum(masses[self._rows], 1e-3 / self._factors)
+        masses[masses == 0] = masses[masses > 0].min(initial=1)
+        np.maximum.at(rarity, pricer.events[:-1], abs(pricer.coefficients[:-1]) / masses[:, None])
+        return rarity
+
+    def _shares(self) -> Array:
+        """Of the gap, for each variable. A world that stands for several in the sample is as hard to move as they."""
+        shares = np.r_[self._copies, np.ones(2 * len(self._rows))]
+        return shares / shares.sum()
+
+    def _prices(self) -> Array:
+        """For the watched rows as the pricer has them."""
+        return self._point.prices * self._factors * self.unit + self.origin * self._rhs
+
+    @strict_floats()
     def advance(self, outer: float) -> bool:
-        """A few steps, then new rows or worlds if they are needed. True at the optimum."""
-        target = self._truth[self._pricer.events[self._pricer.objective, 0]]
+        """A few steps, then new rows or worlds if they are needed. True at the optimum, or at `outer`."""
+        self._pricer.workspace.deadline.check()
+        given, target = self._truth[self._pricer.events[-2:, 0]]
+        cost = np.r_[(target - self.origin * given) * self._sizes / self.unit, self._up, self._down]
+        shares, anchors = (
+            self._shares(),
+            np.r_[self._anchors / self._start, 0 * self._up, 1 / self._slacks],
+        )
         for _ in range(3):
-            # A small cost centres the weights on their start, where the unwatched rows are known to hold.
-            cost, pull = np.r_[target, self._up, self._down], max(self._floor, self._point.gap / 30)
-            pulled = cost + (np.arange(len(cost)) < self._count) * pull / len(cost) / self._start
-            self._point = step(self, self._rhs, pulled, self._point, pull)
-            if self._endangered(0).any():
-                self._watch(np.flatnonzero(self._endangered(WATCHED_WITHIN)))
+            before = self._point
+            self._point = step(self, self._rhs, cost, before, max(self._floor, before.gap / 30), shares, anchors)
+            if self._endangered(0).any():  # take the step back, and then again with these rows in sight
+                rows, after = np.flatnonzero(self._endangered(WATCHED_WITHIN)), self._activity()[0]
+                self._point = before
+                slack = self._activity()[0][rows].clip(min=0) * ~self._equal[rows]
+                reach = slack / (slack - after[rows]).clip(min=1e-300)  # the part of the step that each row allows
+                self._watch(rows[reach <= np.sort(reach)[: 20 + len(self._rows) // 2][-1]])
                 return False
             if self._point.gap < 2 * self._floor:
                 break
         x, gap = self._point.x, self._point.gap
-        self._value, self._floor = float(cost @ x), FINAL_GAP / 10
+        self.value, self._floor = self.origin + self.unit * float(cost @ x), FINAL_GAP / 10
         self._calm = self._calm + 1 if gap < FINAL_GAP else 0  # rounding can keep the last error from closing
         settled = self._calm > (2 if abs(self._rhs - self.times(x)).max() > FINAL_GAP else 0)
-        if self._value - 2 * gap <= outer + 10 * FINAL_GAP:  # these worlds may yet reach the outer bound
+        if (self.value - outer) / self.unit <= 2 * gap + 10 * FINAL_GAP:  # these worlds may yet reach the outer bound
             return settled
-        return not self._price() and settled
-
-    def _price(self) -> bool:
-        pricer, (x, prices, reduced), gap, count = self._pricer, self._point, self._point.gap, self._count
-        weight, height = x[:count].sum(), len(self._rows)
-        margin = max(FINAL_GAP, gap / 100) / weight
-        fresh, costs = pricer.improving_columns(
-            pricer.costs(self._rows, prices), self._worlds, x[:count], height // 2 + 50, margin
-        )
-        if not len(costs):
+        if self._pricings > 2 and 5 * len(self._rows) > self._pricer.normal and (rest := self._endangered(2)).any():
+            self._watch(np.flatnonzero(rest))  # new worlds would only draw them in one by one
             return False
+        self._pricings += 1
+        margin, most = self.unit * max(FINAL_GAP, gap / 100) / self._weights.sum(), len(self._rows) // 2 + 50
+        fresh = self._pricer.improving_columns(self._rows, self._prices(), self._worlds, self._weights, most, margin)
+        return not self.admit(fresh, margin) and settled
+
+    @strict_floats()
+    def admit(self, fresh: Array, margin: float = 0) -> bool:
+        """Take in those of these worlds that can lower the objective, and drop some that have no weight."""
+        pricer, (x, prices, reduced), gap, count = self._pricer, self._point, self._point.gap, self._count
+        truth, weight, height = pricer.space.truth(fresh), self._weights.sum(), len(self._rows)
+        rarities = (truth * self._rarity()[:, None]).max(0, initial=0) * weight
+        sizes = weight / (4 * self._start * rarities).clip(min=1)
+        costs = pricer.costs(self._rows, self._prices()) @ truth * sizes
+        if not (useful := costs < -margin * weight).any():
+            return False
+        costs, whole = costs[useful] / self.unit, x[:count].sum()
         # Stay as far from the boundary as the new worlds show the multipliers to be from the truth.
-        self._floor = max(min(-costs.mean() * weight * 0.3, 10 * gap), gap / 50, FINAL_GAP / 10)
+        error = -min(
+            0,
+            max(
+                (costs / sizes[useful] / rarities[useful].clip(min=1)).sum() * weight,
+                (costs / sizes[useful]).mean() * weight,
+            ),
+        )
+        self._floor = max(min(error * 0.3, 10 * gap, 1), gap / 50, FINAL_GAP / 10)
         order = np.argsort(x[:count])[: max(0, count - 3 * height - 1000)]
-        kept = np.setdiff1d(np.arange(count), order[np.cumsum(x[order]) < min(gap, 1) * weight / 10])
-        self._worlds = np.hstack([self._worlds[:, kept], fresh])
-        self._truth = np.hstack([self._truth[:, kept], pricer.space.truth(fresh)])
-        point = Point(np.r_[x[kept], 0 * costs, x[count:]], prices, np.r_[reduced[kept], costs, reduced[count:]])
+        kept = np.setdiff1d(np.arange(count), order[np.cumsum(x[order]) < min(gap, 1) * whole / 10])
+        self._worlds = np.hstack([self._worlds[:, kept], fresh[:, useful]])
+        self._truth = np.hstack([self._truth[:, kept], truth[:, useful]])
+        self._sizes = np.r_[self._sizes[kept], sizes[useful]]
+        self._copies = np.r_[self._copies[kept], np.ones(len(costs))]
+        self._anchors = np.r_[self._anchors[kept], np.full(len(costs), FRESH_ANCHOR)]
+        point = Point(
+            np.r_[x[kept], 0 * costs, x[count:]],
+            prices,
+            np.r_[reduced[kept], costs.clip(min=-3 * self._floor), reduced[count:]],
+        )
         self._centre(point, max(self._floor, gap / 2))
         return True
 
     def estimate(self) -> Estimate:
+        """The optimal face, as the end of the path shows it."""
         (x, prices, reduced), height = self._point, len(self._rows)
-        used = np.flatnonzero((x > reduced)[: self._count])
-        homogeneous = self._rows != self._pricer.normal
-        tight = self._rows[homogeneous & (self._pricer.equal[self._rows] | (x < reduced)[-height:])]
-        binding = self._rows[homogeneous & (abs(prices) > FINAL_GAP**0.6)]
-        return Estimate(self._value, self._worlds[:, used], x[used], tight, binding)
+        used, homogeneous = np.flatnonzero((x > reduced)[: self._count]), self._rhs == 0
+        equal, small = self._equal[self._rows], (x < reduced)[-height:]
+        tight, binding = (
+            self._rows[homogeneous & (equal | small)],
+            homogeneous & np.where(equal, abs(prices) > FINAL_GAP**0.7, small),
+        )
+        prices = np.r_[self._prices()[binding], self._prices()[~homogeneous]]
+        return Estimate(self.value, self._worlds[:, used], self._weights[used], tight, self._rows[binding], prices)
+
+    def iterate(self) -> Estimate:
+        """The present point, with the rows that it does not yet satisfy as the tight ones."""
+        tight = np.flatnonzero((self._equal | (self._activity()[0] < 0))[:-1])
+        return Estimate(self.value, self._worlds, self._weights, tight, tight[:0], np.zeros(1))
 
     def times(self, x: Array) -> Array:
         count, height = self._count, len(self._rows)
@@ -154,21 +234,4 @@ class _CentralPath:
         scaled = self._columns * np.sqrt(scales[:count])
         normal = scaled @ scaled.T
         np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-13) + scales[count:-height] + scales[-height:])
-        return _cholesky_solver(normal)
-
-
-def _cholesky_solver(matrix: Array) -> Callable[[Array], Array]:
-    """numpy has no triangular solver, and scipy's brings a second thread pool that fights with numpy's."""
-    lower = np.linalg.cholesky(matrix)
-    blocks = [slice(at, at + BLOCK) for at in range(0, len(lower), BLOCK)]
-    inverses = [np.linalg.inv(lower[block, block]) for block in blocks]
-
-    def solve(rhs: Array) -> Array:
-        x = rhs.copy()
-        for block, inverse in zip(blocks, inverses, strict=True):
-            x[block] = inverse @ (x[block] - lower[block, : block.start] @ x[: block.start])
-        for block, inverse in zip(blocks[::-1], inverses[::-1], strict=True):
-            x[block] = (x[block] - x[block.stop :] @ lower[block.stop :, block]) @ inverse
-        return x
-
-    return solve
+        return cholesky_solver(normal)

@@ -2,37 +2,42 @@
 
 The answer of a large system usually rests on a few rows. So the proof is split: those rows alone give
 an exact outer bound, and a search in floating point, made exact afterwards, finds a solution of all
-the rows that attains it. Whenever that fails, the exact master settles the matter.
+the rows that attains it. If the search ends elsewhere, its multipliers are made exact and give the outer
+bound. Whenever that fails, the exact master settles the matter.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from fractions import Fraction
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from kb.ground.circuit import Circuit
+from kb.ground.circuit import TRUE, Circuit
+from kb.stages import stage
 from reasoner.boolean.bits import unpack
-from reasoner.linear.columns.central_path import follow_path
+from reasoner.linear.columns.calibration import calibrated, distinct, needs_weights
+from reasoner.linear.columns.central_path import CentralPath, Estimate
 from reasoner.linear.columns.master import generate
 from reasoner.linear.columns.pricing import cheap_worlds
 from reasoner.linear.columns.reduced_costs import Pricer
-from reasoner.linear.columns.rounding import exact_mixture
-from reasoner.linear.columns.warm_start import fit
+from reasoner.linear.columns.rounding import exact_mixture, exact_multipliers
+from reasoner.linear.columns.warm_start import first_sample, fit
 from reasoner.linear.nearness import Nearness
-from reasoner.linear.system import Distribution, Optimum, System
+from reasoner.linear.system import Bracket, Distribution, Optimum, Steps, System, resumed
 from reasoner.lp.floats import Array
 from reasoner.lp.program import ratio
 from reasoner.outcome import ZERO
 from reasoner.workspace import Workspace
 
-SAMPLE_SIZE = 1024  # worlds
 NEAR_ATOMS = 28
 LOCAL_ATOMS = 12  # a query over more has no neighbourhood to speak of
 NEAR = 1e-8
 COMPLETIONS = 4
+MOST_ROUNDS = 400
 
 Least = Callable[[System, int, int, Workspace], Optimum]
 NO_BOUND = Optimum(ZERO, {}, lambda: Distribution([], {}))
@@ -43,64 +48,154 @@ class ColumnGeneration:
 
     def __init__(self, system: System, workspace: Workspace, least: Least) -> None:
         self._system, self._workspace, self._least = system, workspace, least
-        self._sample: dict[int, Array] = {}  # by atom; fitted once and shared by all queries
+        self._sample: tuple[dict[int, Array], Array] | None = None  # values by atom, and weights; for all queries
 
     @cached_property
     def _nearness(self) -> Nearness:
         events = (constraint.events for constraint in self._system.constraints)
         return Nearness(self._system.circuit, events, self._workspace.deadline)
 
-    def minimise(self, circuit: Circuit, target: int, given: int) -> Optimum:
+    def minimise(self, circuit: Circuit, target: int, given: int) -> Steps:
         """`target` implies `given`."""
         system, workspace = self._system, self._workspace
-        pricer, outer = Pricer(system, list(system.rows), circuit, target, given, workspace.deadline), NO_BOUND
-        if not (first := cheap_worlds(circuit, pricer.certain, {given: -1}, 0, workspace)):
+        likelihood = cache(lambda: self._local_bound(circuit, given, TRUE).value or ZERO)
+        pricer = Pricer(system, list(system.rows), circuit, (target, given), workspace, likelihood)
+        if not (first := cheap_worlds(circuit, pricer.certain, {given: -1}, (), workspace)).size:
             return replace(NO_BOUND, value=None, multipliers=dict.fromkeys(system.certain, 0))
-        worlds = pricer.space.batch(first[:1])
+        worlds = pricer.space.batch(first)[:, :1]
         if len(system.rows) <= workspace.few_rows or workspace.solver == "z3" or system.mostly_rare:
-            return self._exact(pricer, pricer.space.scatter(worlds, 20), outer)
+            return (yield from self._exact(pricer, pricer.space.scatter(worlds, 20), NO_BOUND))
         if (outer := self._local_bound(circuit, target, given)).value is None:
             return outer
-        binding = [at for at, origin in enumerate(pricer.origins) if origin in outer.support]
-        sample = fit(pricer, self._fitted(pricer, worlds), float(outer.value), binding)
-        estimate = follow_path(pricer, np.hstack([worlds, sample]), float(outer.value), workspace.deadline)
-        if estimate is None:
-            return self._exact(pricer, worlds, outer)
-        worlds = np.hstack([worlds, estimate.worlds])
-        if estimate.value > outer.value + NEAR and len(estimate.binding) < len(system.rows):
-            chosen = [pricer.origins[at] for at in estimate.binding]
-            part = Pricer(system, chosen, circuit, target, given, workspace.deadline)
-            seen = [pricer.space.atoms.index(atom) for atom in part.space.atoms]
-            outer = self._exact(part, worlds[seen], NO_BOUND)
-        if outer.value is None:
-            return outer
-        close = abs(estimate.value - outer.value) <= NEAR
-        if close and (weights := exact_mixture(pricer, estimate, outer.value, workspace.deadline)):
-            return Optimum(outer.value, outer.multipliers, partial(pricer.distribution, weights, estimate.worlds))
-        return self._exact(pricer, np.hstack([worlds, _completed(pricer, outer.witness(), worlds)]), outer)
+        yield Bracket(outer.value)
+        with suppress(*CentralPath.FAILURES):
+            outer, estimate = yield from self._follow(pricer, path := self._start(pricer, worlds, outer), outer)
+            if outer.value is None:
+                return outer
+            worlds = np.hstack([worlds, estimate.worlds])
+            if abs(estimate.value - outer.value) <= NEAR * path.unit and (found := _attaining(pricer, path, outer)):
+                return found
+        return (yield from self._exact(pricer, np.hstack([worlds, _completed(pricer, outer.witness(), worlds)]), outer))
+
+    def _follow(
+        self, pricer: Pricer, path: CentralPath, outer: Optimum
+    ) -> Generator[Bracket, None, tuple[Optimum, Estimate]]:
+        """To the end of the path, and the best bound that can be proved there."""
+        for _ in range(MOST_ROUNDS):
+            settled = path.advance(bound := float(outer.value or 0))
+            yield Bracket(pricer.proved, partial(self._attained, pricer, path))
+            if settled:
+                if path.value <= bound + NEAR * path.unit:
+                    break
+                found = yield from self._outer_bound(pricer, path.estimate())
+                if not isinstance(found, np.ndarray) or not path.admit(found):
+                    outer = found if isinstance(found, Optimum) else outer
+                    break
+        yield Bracket(outer.value or ZERO)
+        return outer, path.estimate()
 
     def _local_bound(self, circuit: Circuit, target: int, given: int) -> Optimum:
         system, workspace, atoms = self._system, self._workspace, circuit.atoms([target, given])
         if len(atoms) > LOCAL_ATOMS:
             return NO_BOUND
         chosen = self._nearness.order(atoms, NEAR_ATOMS)[: len(system.rows) // 2]
-        found = self._least(System(circuit, [system.constraints[at] for at in chosen]), target, given, workspace)
-        return found.among(chosen)
+        near = System(circuit, [system.constraints[at] for at in chosen])
+        return self._least(near, target, given, workspace).among(chosen)
 
-    def _exact(self, pricer: Pricer, worlds: Array, outer: Optimum) -> Optimum:
-        value, multipliers, weights, worlds = generate(pricer, worlds, outer.value or ZERO, self._workspace)
-        multipliers |= dict.fromkeys(self._system.certain, ZERO)
-        witness = partial(pricer.distribution, weights, worlds)
-        return Optimum(ratio(value), outer.multipliers if value == outer.value else multipliers, witness)
+    def _start(self, pricer: Pricer, first: Array, outer: Optimum) -> CentralPath:
+        """A path from a sample that nearly satisfies the rows, and nearly attains the outer bound."""
+        space, shared, bound = pricer.space, len(self._system.circuit.nodes), float(outer.value or 0)
+        with stage("warm start", atoms=len(space.atoms)) as told:
+            if not self._sample:
+                worlds = fit(pricer, first_sample(pricer, first), None, ())
+                weights = np.ones(worlds.shape[1])
+                if needs_weights(pricer, worlds):
+                    worlds, weights, _ = calibrated(pricer, worlds, weights)
+                self._sample = {at: row for at, row in zip(space.atoms, worlds, strict=True) if at < shared}, weights
+            values, weights = self._sample
+            coins = partial(space.random.integers, 2, size=len(weights), dtype=np.uint8)
+            worlds = np.array([values[atom] if atom in values else coins() for atom in space.atoms])
+            given, target = space.truth(worlds)[pricer.events[-2:, 0]] @ weights
+            prices = _prices(pricer, outer)
+            if weights.min() == weights.max():
+                near = fit(pricer, worlds, bound, list(prices))
+                near_weights, fits = weights, not needs_weights(pricer, near)
+            else:
+                near, near_weights, fits = calibrated(pricer, worlds, weights, prices)
+            if fits:
+                worlds, weights = near, near_weights
+            else:  # the bound seems out of reach
+                worlds, weights = np.hstack([worlds, near]), np.r_[weights, near_weights / 100]
+                kept, weights = distinct(worlds, weights)
+                worlds = worlds[:, kept]
+            told["worlds"] = len(weights)
+        scale = (1, max(2 * (1 - bound), 1e-6)) if bound > 0.5 else (0, 2 * max(bound, target / (given or 1)) or 1)
+        if not space.truth(worlds)[pricer.events[pricer.normal, 0]].any():
+            worlds, weights = np.hstack([first, worlds]), np.r_[weights.mean(), weights]
+        return CentralPath(pricer, worlds, weights, list(prices), scale)
 
-    def _fitted(self, pricer: Pricer, worlds: Array) -> Array:
-        space, shared = pricer.space, len(self._system.circuit.nodes)
-        size = max(SAMPLE_SIZE, 4 * int(pricer.equal.sum()))
-        if not self._sample:
-            rows = zip(space.atoms, fit(pricer, space.scatter(worlds, size), None, ()), strict=True)
-            self._sample = {atom: values for atom, values in rows if atom < shared}
-        coins = partial(space.random.integers, 2, size=size, dtype=np.uint8)
-        return np.array([self._sample[atom] if atom in self._sample else coins() for atom in space.atoms])
+    def _attained(self, pricer: Pricer, path: CentralPath) -> Fraction | None:
+        mixture = exact_mixture(pricer, path.iterate(), None, self._workspace.deadline)
+        return mixture[1] if mixture else None
+
+    def _outer_bound(self, pricer: Pricer, estimate: Estimate) -> Generator[Bracket, None, Optimum | Array | None]:
+        """The bound that the binding rows prove, or else worlds that the search has missed."""
+        system, workspace = self._system, self._workspace
+        if not len(estimate.weights):
+            return None
+        if len(estimate.binding) > 2 * workspace.few_rows or len(estimate.binding) == len(system.rows):
+            with stage("proof of the multipliers", rows=len(estimate.binding)):
+                if (multipliers := exact_multipliers(pricer, estimate, workspace.deadline)) is not None:
+                    if (missed := pricer.missed(multipliers, estimate.worlds, estimate.weights)) is not None:
+                        return missed
+                    return self._optimum(pricer, multipliers.get(pricer.normal, ZERO), multipliers, NO_BOUND.witness)
+        if len(estimate.binding) == len(system.rows):
+            return None
+        part = pricer.restricted(system, estimate.binding)
+        seen = [pricer.space.atoms.index(atom) for atom in part.space.atoms]
+        steps = self._exact(part, estimate.worlds[seen], NO_BOUND)
+        while isinstance(news := resumed(steps), Bracket):
+            yield Bracket(news.proved)  # what some of the rows attain says nothing of all
+        return news
+
+    def _exact(self, pricer: Pricer, worlds: Array, outer: Optimum) -> Steps:
+        with stage("exact master", rows=pricer.normal):
+            value, multipliers, weights, worlds = yield from generate(pricer, worlds, outer.value or ZERO)
+        found = self._optimum(pricer, value, multipliers, partial(pricer.distribution, weights, worlds))
+        return replace(found, multipliers=outer.multipliers) if value == outer.value else found
+
+    def _optimum(
+        self, pricer: Pricer, value: Fraction, prices: dict[int, Fraction], witness: Callable[[], Distribution]
+    ) -> Optimum:
+        multipliers = {origin: prices[at] for at, origin in enumerate(pricer.origins) if prices.get(at)}
+        return Optimum(ratio(value), multipliers | dict.fromkeys(self._system.certain, ZERO), witness)
+
+
+def _attaining(pricer: Pricer, path: CentralPath, bound: Optimum) -> Optimum | None:
+    """The bound with an exact witness, from the end of a path that seems to reach it."""
+    prices, estimate, deadline = _prices(pricer, bound), path.estimate(), pricer.workspace.deadline
+    for last in (False, True):
+        # Floating point misses a very small multiplier or reduced cost, but complementary slackness is exact.
+        kept, tight = (
+            pricer.complementary(prices)(pricer.space.truth(estimate.worlds)),
+            np.union1d(estimate.tight, list(prices)),
+        )
+        face = estimate._replace(worlds=estimate.worlds[:, kept], weights=estimate.weights[kept], tight=tight[:-1])
+        if mixture := exact_mixture(pricer, face, bound.value, deadline):
+            return Optimum(bound.value, bound.multipliers, partial(pricer.distribution, mixture[0], face.worlds))
+        if last or not kept.any() or 2 * len(prices) > pricer.normal:
+            break
+        path = CentralPath(pricer, face.worlds, face.weights, list(prices), (path.origin, path.unit), exactly=True)
+        if not any(path.advance(float(bound.value or 0)) for _ in range(MOST_ROUNDS // 10)):
+            break
+        estimate = path.estimate()
+    return None
+
+
+def _prices(pricer: Pricer, bound: Optimum) -> dict[int, Fraction]:
+    """The multipliers of a bound, by the pricer's rows."""
+    prices = {row: Fraction(bound.multipliers[at]) for row, at in enumerate(pricer.origins) if at in bound.multipliers}
+    return prices | {pricer.normal: bound.value or ZERO}
 
 
 def _completed(pricer: Pricer, partial_solution: Distribution, pool: Array) -> Array:

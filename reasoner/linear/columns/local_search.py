@@ -21,6 +21,17 @@ SHALLOW = 3  # layers that single flips cross well
 TRIED_MEMBERS = 12  # of a large group, in one sweep
 
 
+class Worlds(NamedTuple):
+    """For each atom, whether it holds in each world. An atom that is left out is false."""
+
+    size: int
+    values: Mapping[int, Array]
+
+    @classmethod
+    def of(cls, true_atoms: Iterable[int]) -> Worlds:
+        return cls(1, dict.fromkeys(true_atoms, np.ones(1, bool)))
+
+
 class Move(NamedTuple):
     """Flipping one atom, or choosing another member of one group, and all that this can change."""
 
@@ -60,9 +71,11 @@ class SampleSpace:
             affected = [number for node in above for number in numbers.get(node, ())]
             self.moves.append(Move(atoms, sorted(above[len(atoms) :]), affected, required.intersection(above)))
 
-    def batch(self, worlds: Sequence[Collection[int]]) -> Array:
-        """From the true atoms of each world."""
-        return np.array([[atom in world for world in worlds] for atom in self.atoms], np.uint8).reshape(-1, len(worlds))
+    def batch(self, worlds: Worlds) -> Array:
+        blank = np.zeros(worlds.size, bool)
+        return np.array([worlds.values.get(atom, blank) for atom in self.atoms], np.uint8).reshape(
+            len(self.atoms), worlds.size
+        )
 
     def masks(self, batch: Array) -> dict[int, int]:
         packed = np.packbits(batch, axis=1, bitorder="little")
@@ -103,7 +116,12 @@ class SampleSpace:
             for node, mask in trial.items():
                 masks[node] ^= (masks[node] ^ mask) & accepted
 
-    def descend(self, batch: Array, costs: Array, temperatures: Iterable[Array | float]) -> Array:
+    def descend(
+        self,
+        batch: Array,
+        costs: Array,
+        temperatures: Iterable[Array | float],
+    ) -> Array:
         """One sweep of Gibbs sampling at each temperature, which may differ from world to world."""
         count, masks = batch.shape[1], self.values(batch)
         noise = self.random.logistic(size=2 * count)
@@ -144,11 +162,20 @@ class SampleSpace:
         backtrace = Backtrace(self.circuit, self._cone, by_literal, int(self.random.integers(1 << 30)))
         # A deep event has many more ways to be true than a shallow one, so it gets more of the tries.
         chances = np.array([worth[literal] * self._depths[abs(literal)] ** 3 for literal in wanted])
-        moved = batch.copy()
         picks = self.random.choice(len(wanted), size=(batch.shape[1],), p=chances / chances.sum())
-        for world, at in enumerate(picks.tolist()):
-            literals = backtrace.literals(wanted[at], worth[wanted[at]])
-            moved[[self._rows[abs(each)] for each in literals], world] = [each > 0 for each in literals]
+        return self._assigned(batch, (backtrace.literals(wanted[at], worth[wanted[at]]) for at in picks.tolist()))
+
+    def forced(self, batch: Array, events: Iterable[int]) -> Array:
+        """In each world, make one event true by few atoms, if the result is allowed."""
+        backtrace = Backtrace(self.circuit, self._cone, {}, int(self.random.integers(1 << 30)))
+        return self._assigned(batch, (backtrace.literals(event, 1) for event in events))
+
+    def _assigned(self, batch: Array, changes: Iterable[list[int]]) -> Array:
+        moved, rivals = batch.copy(), {atom: group for group in self._groups for atom in group}
+        for world, literals in enumerate(changes):
+            self._deadline.check()
+            for literal in [*(-rival for each in literals for rival in rivals.get(each, ())), *literals]:
+                moved[self._rows[abs(literal)], world] = literal > 0
         return np.where(self.allowed(moved), moved, batch)
 
     def _trials(self, atoms: tuple[int, ...], masks: Mapping[int, int], everywhere: int) -> Iterable[dict[int, int]]:

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Generator
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kb.numbers import Number, common_scale
-from reasoner.linear.columns.pricing import cheap_worlds
 from reasoner.linear.columns.reduced_costs import Pricer
+from reasoner.linear.system import Bracket
 from reasoner.lp.floats import Array
 from reasoner.lp.highs import Highs
 from reasoner.lp.program import LinearProgram, Solution
 from reasoner.lp.solvers import solve
-from reasoner.workspace import Workspace
 
 # At first a row may be broken at this price, which steers the search while no solution is known.
 PENALTY = 256
@@ -23,15 +22,16 @@ PENALTY = 256
 
 class Result(NamedTuple):
     value: Fraction
-    multipliers: dict[int, Fraction]  # by constraint, where not 0
+    multipliers: dict[int, Fraction]  # by row, where not 0
     weights: list[Fraction]
     worlds: Array
 
 
-def generate(pricer: Pricer, start: Array, outer: Fraction, workspace: Workspace) -> Result:
+def generate(pricer: Pricer, start: Array, outer: Fraction) -> Generator[Bracket, None, Result]:
     """The exact optimum, from a batch of worlds. `outer` is a proved lower bound, so reaching it needs no pricing."""
-    lenient = _Master(pricer, start, workspace, elastic=True)
-    result = lenient.optimise(outer) or _Master(pricer, lenient.worlds, workspace, elastic=False).optimise(outer)
+    lenient = _Master(pricer, start, elastic=True)
+    result = yield from lenient.optimise(outer)
+    result = result or (yield from _Master(pricer, lenient.worlds, elastic=False).optimise(outer))
     assert result
     return result
 
@@ -39,8 +39,8 @@ def generate(pricer: Pricer, start: Array, outer: Fraction, workspace: Workspace
 class _Master:
     """A world's column holds only how it differs from a typical world; one more column adds that world for all."""
 
-    def __init__(self, pricer: Pricer, start: Array, workspace: Workspace, elastic: bool) -> None:
-        self._pricer, self._rows, self._workspace = pricer, np.arange(pricer.objective), workspace
+    def __init__(self, pricer: Pricer, start: Array, elastic: bool) -> None:
+        self._pricer, self._rows, workspace = pricer, np.arange(pricer.objective), pricer.workspace
         self._program = program = LinearProgram()
         for index in range(pricer.normal):
             signs = ((1, -1) if pricer.equal[index] else (1,)) if elastic else ()
@@ -58,25 +58,30 @@ class _Master:
         self._highs = Highs(program, workspace.deadline, [*pricer.shifts[:-1], 0], presolve="off", simplex_strategy=4)
         self._add(start)
 
-    def optimise(self, outer: Fraction) -> Result | None:
+    def optimise(self, outer: Fraction) -> Generator[Bracket, None, Result | None]:
         """None if the optimum breaks a row."""
+        pricer, workspace = self._pricer, self._pricer.workspace
         while True:
             while self._add(self._improvements(outer)):
-                pass
-            solution = solve(self._program, self._workspace) if self._workspace.solver == "z3" else self._highs.solve()
-            if solution.value == outer and self._elastic <= min(solution.primal):
+                yield Bracket(pricer.proved, lambda: self._attained(self._highs.solve()))
+            solution = solve(self._program, workspace) if workspace.solver == "z3" else self._highs.solve()
+            used = [column for column in solution.primal if column >= self._first]
+            worlds, weights = self.worlds[:, [at - self._first for at in used]], [solution.primal[at] for at in used]
+            multipliers = {at: price for at, price in solution.dual.items() if at < pricer.objective}
+            if self._attained(solution) == outer:
                 break
-            if (fresh := self._exact_improvement(solution)) is None:
+            yield Bracket(pricer.proved, partial(self._attained, solution))
+            known = (worlds, np.array([float(each / max(weights)) for each in weights]))
+            if (fresh := pricer.missed(multipliers, *known)) is None:
                 break
             self._add(fresh)
-        if solution.value <= 1 and any(column < self._elastic for column in solution.primal):
+        if solution.value <= 1 and self._attained(solution) is None:
             return None
-        used = [column for column in solution.primal if column >= self._first]
-        multipliers = {
-            origin: solution.dual[at] for at, origin in enumerate(self._pricer.origins) if at in solution.dual
-        }
-        worlds = self.worlds[:, [column - self._first for column in used]]
-        return Result(solution.value, multipliers, [solution.primal[column] for column in used], worlds)
+        return Result(solution.value, multipliers, weights, worlds)
+
+    def _attained(self, solution: Solution) -> Fraction | None:
+        """Its value, unless it breaks a row or gives up on the condition."""
+        return solution.value if min(solution.primal) > self._elastic else None
 
     def _add(self, batch: Array) -> bool:
         pricer, program = self._pricer, self._program
@@ -110,17 +115,4 @@ class _Master:
             if len(used)
             else (self.worlds, np.ones(self.worlds.shape[1]))
         )
-        return pricer.improving_columns(
-            pricer.costs(self._rows, prices[:-1]), worlds, weights, 20 + pricer.normal // 2, 1e-8
-        )[0]
-
-    def _exact_improvement(self, solution: Solution) -> Array | None:
-        pricer = self._pricer
-        costs: dict[int, Number] = defaultdict(int, pricer.terms[pricer.objective])
-        for at, price in solution.dual.items():
-            for event, coefficient in pricer.terms[at].items() if at < pricer.objective else ():
-                costs[event] -= price * coefficient
-        space, scaled = pricer.space, zip(costs, common_scale(costs.values())[0], strict=True)
-        by_event = {space.events[event]: cost for event, cost in scaled if cost}
-        worlds = cheap_worlds(space.circuit, pricer.certain, by_event, 0, self._workspace)
-        return space.batch(worlds) if worlds else None
+        return pricer.improving_columns(self._rows, prices[:-1], worlds, weights, 20 + pricer.normal // 2, 1e-8)

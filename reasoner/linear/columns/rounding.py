@@ -1,4 +1,4 @@
-"""From a floating-point solution in the relative interior of a face to an exact one nearby."""
+"""From floating-point solutions in the relative interior of the optimal faces to exact ones nearby."""
 
 from __future__ import annotations
 
@@ -9,40 +9,66 @@ import numpy as np
 from kb.deadline import Deadline
 from reasoner.linear.columns.central_path import Estimate
 from reasoner.linear.columns.reduced_costs import Pricer
-from reasoner.lp.floats import Array, on_grid
-from reasoner.lp.gaussian import corrected
+from reasoner.lp.floats import Array, on_grid, totals
+from reasoner.lp.gaussian import corrected, fraction, solve_equations
 
 
-def exact_mixture(pricer: Pricer, estimate: Estimate, value: Fraction, deadline: Deadline) -> list[Fraction] | None:
-    """Weights for the estimate's worlds that satisfy every row and give just this value, all checked exactly."""
-    truth, grid = pricer.space.truth(estimate.worlds), on_grid(estimate.weights)
-    rows, goal = [*estimate.tight, pricer.normal, pricer.objective], (-value.numerator, value.denominator)
+def exact_mixture(
+    pricer: Pricer, estimate: Estimate, value: Fraction | None, deadline: Deadline
+) -> tuple[list[int], Fraction] | None:
+    """Weights for the estimate's worlds that satisfy every row, and their ratio, which is `value` if one is given."""
+    if not len(estimate.weights):
+        return None
+    truth, grid = pricer.space.truth(estimate.worlds), np.array(on_grid(estimate.weights), object)
+    rows = [*estimate.tight, pricer.normal, pricer.objective]
+    share, whole = (0, 0) if value is None else value.as_integer_ratio()
     floats = pricer.floats(rows, truth)
-    movable = _independent_columns(np.vstack([floats[:-2], floats[-1] - float(value) * floats[-2]]) * estimate.weights)
-    lines = np.c_[pricer.exact(rows, truth[:, movable]), -pricer.exact(rows, (truth @ grid).astype(object)[:, None])]
-    equations = [*lines[:-2].tolist(), (goal[0] * lines[-2] + goal[1] * lines[-1]).tolist()]
+    goal = floats[-1] - share / whole * floats[-2] if whole else 0 * floats[-1]
+    movable = _independent_columns(np.vstack([floats[:-2], goal]) * estimate.weights, deadline)
+    lines = np.c_[pricer.exact(rows, truth[:, movable]), -pricer.exact(rows, totals(truth, grid)[:, None])]
+    equations = [*lines[:-2].tolist(), (whole * lines[-1] - share * lines[-2]).tolist()]
     errors = (({j: c for j, c in zip(movable, line, strict=False) if c}, line[-1]) for line in equations)
     weights = corrected(grid.tolist(), errors, deadline)
     if weights is None:
         return None
     # Most weights are still one multiple of the grid, so only the moved ones need long arithmetic.
     still = np.setdiff1d(np.arange(len(grid)), movable)
-    events = (truth[:, still] @ grid[still]).astype(object) * (
-        weights[still[0]] // int(grid[still[0]]) if len(still) else 0
-    )
+    events = totals(truth[:, still], grid[still]) * (weights[still[0]] // grid[still[0]] if len(still) else 0)
     for column in movable:
+        deadline.check()
         events[truth[:, column] == 1] += weights[column]
     *slacks, given, target = pricer.exact(np.arange(pricer.objective + 1), events[:, None])[:, 0]
     holds = all(slack == 0 if equal else slack >= 0 for slack, equal in zip(slacks, pricer.equal, strict=False))
-    return list(map(Fraction, weights)) if holds and given > 0 and target == value * given else None
+    return (weights, Fraction(target, given)) if holds and given > 0 and target * whole == share * given else None
 
 
-def _independent_columns(matrix: Array) -> list[int]:
+def exact_multipliers(pricer: Pricer, estimate: Estimate, deadline: Deadline) -> dict[int, Fraction] | None:
+    """Multipliers with the right signs, under which the estimate's worlds cost 0. Pricing must still prove them."""
+    rows, truth = [*estimate.binding.tolist(), pricer.normal], pricer.space.truth(estimate.worlds)
+    floats = pricer.floats(rows, truth) * np.sqrt(estimate.weights)
+    worlds = _independent_columns(floats, deadline)
+    movable = _independent_columns((floats[:, worlds].T * estimate.prices), deadline)
+    movable = movable if len(worlds) < len(rows) else list(range(len(rows)))
+    fixed = np.ones(len(rows), bool)
+    fixed[movable] = False
+    multipliers = pricer.multipliers(np.array(rows)[fixed], estimate.prices[fixed])
+    costs, scale = pricer.exact_costs(multipliers)
+    sides = totals(truth[:, worlds].T, np.array([costs.get(event, 0) for event in pricer.space.events], object))
+    lines = pricer.exact([rows[at] for at in movable], truth[:, worlds]).T.tolist()
+    terms = ({rows[at]: c for at, c in zip(movable, line, strict=True) if c} for line in lines)
+    if (moved := solve_equations(zip(terms, sides.tolist(), strict=True), deadline)) is None:
+        return None
+    multipliers |= {row: fraction(value / scale) for row, value in moved.items()}
+    return multipliers if all(value >= 0 or pricer.equal[row] for row, value in multipliers.items()) else None
+
+
+def _independent_columns(matrix: Array, deadline: Deadline) -> list[int]:
     """A well-conditioned basis of the columns, by Gram-Schmidt with pivoting."""
-    matrix = matrix / np.maximum(abs(matrix).max(1, keepdims=True), 1e-300)
+    matrix = matrix / np.maximum(abs(matrix).max(1, keepdims=True, initial=0), 1e-300)
     lengths, directions, chosen = (matrix * matrix).sum(0), np.zeros((len(matrix), len(matrix))), []
-    negligible = 1e-13 * lengths.max()
-    for rank in range(len(matrix)):
+    negligible = 1e-13 * lengths.max(initial=0)
+    for rank in range(min(matrix.shape)):
+        deadline.check()
         if lengths[best := int(lengths.argmax())] <= negligible:
             break
         direction = matrix[:, best] - (directions[:rank] @ matrix[:, best]) @ directions[:rank]

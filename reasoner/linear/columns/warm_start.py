@@ -12,14 +12,36 @@ from functools import partial
 import numpy as np
 
 from reasoner.boolean.bits import unpack
-from reasoner.linear.columns.local_search import Move
+from reasoner.linear.columns.local_search import Move, Worlds
 from reasoner.linear.columns.reduced_costs import Pricer
 from reasoner.lp.floats import Array
 
+SAMPLE_SIZE = 1024  # worlds
+NEAR_CERTAIN = 16  # odds
+MOST_CORES = 20
 MARGIN = 0.008  # by which an inequality should hold
 CLOSE_ENOUGH = 0.003
 MOST_SWEEPS = 30
 MOVED_AT_ONCE = 64
+
+
+def first_sample(pricer: Pricer, allowed: Array) -> Array:
+    """Worlds at random or, if most rows are near certain, copies of one that has nearly none of their exceptions."""
+    space, size = pricer.space, max(SAMPLE_SIZE, 4 * int(pricer.equal.sum()))
+    sizes = abs(pricer.coefficients[:-2])
+    rows = np.flatnonzero(sizes.max(1) > NEAR_CERTAIN * np.sort(sizes)[:, -2])
+    if 2 * len(rows) <= len(sizes):
+        return space.scatter(allowed, size)
+    from reasoner.boolean.sat import sat_for
+
+    sat = sat_for(space.circuit, pricer.workspace)
+    certain = [sat.exactly_one(group.events) for group in pricer.certain]
+    wishes = {-space.events[number] for number in pricer.events[rows, sizes[rows].argmax(1)].tolist()}
+    for _ in range(MOST_CORES):
+        if (world := sat.solve([*certain, *wishes])) is not None:
+            return np.repeat(space.batch(Worlds.of(world)), size, 1)
+        wishes -= sat.core()
+    return space.scatter(allowed, size)
 
 
 def fit(pricer: Pricer, sample: Array, value: float | None, binding: Collection[int]) -> Array:
@@ -32,9 +54,7 @@ class _Fit:
         self._space = space = pricer.space
         self._count = sample.shape[1]
         self._masks = space.values(sample)
-        # The normal row's place goes to the goal: y(target) - value * y(given) = 0.
-        self._events, self._coefficients = pricer.events[:-1].copy(), pricer.coefficients[:-1].copy()
-        self._events[-1, 1], self._coefficients[-1, :2] = pricer.events[-1, 0], 0 if value is None else (-2 * value, 2)
+        self._events, self._coefficients = pricer.with_goal(value)
         tight = pricer.equal.copy()
         tight[list(binding)] = True
         self._ceilings = np.where(tight, np.inf, 0).astype(np.float32)

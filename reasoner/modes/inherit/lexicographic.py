@@ -18,7 +18,7 @@ from kb.ground.problem import Problem
 from reasoner.boolean.sat import cheapest, sat_for
 from reasoner.linear.bounds import limit_system, needs_defaults, no_answer
 from reasoner.linear.core import feasible, least, possible
-from reasoner.linear.frechet import merged
+from reasoner.linear.frechet import rewritten
 from reasoner.linear.system import Optimum, System, always, between
 from reasoner.linear.theory import Question, pose
 from reasoner.minimal import shrink
@@ -32,8 +32,8 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     question = pose(problem, workspace)
     if independent := question.theory.independent:
         return Outcome(UNSUPPORTED, note="`inherit` cannot honour independence", noted=(independent[0],))
-    if (smaller := merged(problem)) is not problem:
-        problem, question = smaller, pose(smaller, workspace)
+    if rewriting := rewritten(problem):
+        problem, question = rewriting.problem, pose(rewriting.problem, workspace)
     search = Inheritance(question, problem, workspace)
     if not search.has_answer:
         return replace(no_answer(question.theory, None, workspace), support=None)

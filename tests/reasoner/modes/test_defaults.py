@@ -185,7 +185,9 @@ def test_a_certainty_that_rests_on_usually_is_marked():
     ]
 
 
-@pytest.mark.parametrize("mode, extra", [("inherit", ""), ("maxent", ""), ("bounds", "usually :: a | c.")])
+@pytest.mark.parametrize(
+    "mode, extra", [("inherit", ""), ("maxent", "[0.4, 1] :: a, b."), ("bounds", "usually :: a | c.")]
+)
 def test_independence_is_never_ignored(mode, extra):
     answer = Reasoner.from_text(f"0.5 :: a. 0.5 :: b. independent a, b. {extra}").ask("a, b", mode)
     assert answer.status == "unsupported"
