@@ -98,9 +98,10 @@ def _steps(
         if literals := order[start:end]:
             later = safe.intersection(variables(order[end:], wanted))
             inputs, outputs = tuple(bound), tuple(v for v in variables(literals) if v in later and v not in bound)
-            if recursive and outputs and all(type(each) is Atom or is_absence(each) for each in literals):
+            only_lookups = all(type(each) is Atom or is_absence(each) for each in literals)
+            if repeated := bool(head in rules.recursive and inputs and outputs and only_lookups):
                 inputs = tuple(variable for variable in variables(literals) if variable in bound)
-            steps.append((Run(literals, inputs, outputs, rule, recursive, len(inputs) < len(bound)), inputs + outputs))
+            steps.append((Run(literals, inputs, outputs, rule, recursive, repeated), inputs + outputs))
             bound.update(dict.fromkeys(outputs))
         if end < len(order) and isinstance(atom := order[end], Atom):
             steps.append((Call(atom.predicate, known_args(atom, bound)), atom.args))
