@@ -14,8 +14,8 @@ from collections.abc import Collection
 from kb.graphs import reachable
 from kb.ground.circuit import TRUE, Circuit
 from kb.ground.problem import Conditional, Problem
-from reasoner.boolean.sat import sat_for
 from reasoner.linear.theory import Theory
+from reasoner.modes.inherit.shortcuts import compatible
 from reasoner.workspace import Workspace
 
 
@@ -41,8 +41,7 @@ def candidates(problem: Problem, theory: Theory, workspace: Workspace) -> tuple[
         return reachable(starts, lambda atom: [each for each in consequences[atom] if each not in barred])
 
     def settled(condition: int, atoms: set[int]) -> set[int]:
-        sat = sat_for(theory.circuit, workspace)
-        possible = sat.possible([*map(sat.exactly_one, strict), condition], [*atoms, *(-atom for atom in atoms)])
+        possible = compatible(theory, condition, [*atoms, *(-atom for atom in atoms)], workspace)
         return {atom for atom in atoms if atom not in possible or -atom not in possible}
 
     chosen, ruled_out = [], {}

@@ -7,14 +7,14 @@ best sets: one that has all the members behind a bound already found cannot go b
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
 from kb.ground.circuit import Circuit
-from kb.ground.problem import Problem
+from kb.ground.problem import Problem, is_default
 from reasoner.boolean.sat import cheapest, sat_for
 from reasoner.linear.bounds import limit_system, needs_defaults, no_answer
 from reasoner.linear.core import feasible, least, possible
@@ -23,9 +23,12 @@ from reasoner.linear.system import Optimum, System, always, between
 from reasoner.linear.theory import Question, pose
 from reasoner.minimal import shrink
 from reasoner.modes.inherit.candidates import candidates
+from reasoner.modes.inherit.shortcuts import clashes, compatible, idle
 from reasoner.modes.inherit.system_z import ZPartition
 from reasoner.outcome import EXACT, ONE, UNSUPPORTED, ZERO, Outcome
 from reasoner.workspace import Workspace
+
+LIGHTENED_FROM = 4  # conflicts
 
 
 def solve(problem: Problem, workspace: Workspace) -> Outcome:
@@ -49,7 +52,8 @@ class Inheritance:
 
     def __init__(self, question: Question, problem: Problem, workspace: Workspace) -> None:
         self._theory, self._given, self._workspace = question.theory, question.given, workspace
-        self._bounded, _ = limit_system(self._theory, self._given, workspace)
+        self._bounded, self._owners = limit_system(self._theory, self._given, workspace)
+        self._weighted = self._theory.without_defaults
         self.has_answer = feasible(self._bounded, self._given, workspace).value is not None
         self.candidates, self.ruled_out = candidates(problem, self._theory, workspace)
         self.conflicts: list[list[int]] = []
@@ -58,9 +62,11 @@ class Inheritance:
         self._met: dict[int, frozenset[int]] = {}  # for a condition, a set under which it can happen
         circuit = self._theory.circuit
         self._conditions, self._inherited = {}, {}
+        denials = [-each.given for each in map(self._theory.conditional, self.candidates) if not each.usually]
+        escapes = compatible(self._theory, self._given, denials, workspace) if denials else set()
         for index in self.candidates:
-            then, given, lower, upper, _ = self._theory.conditional(index)
-            self._conditions[index] = circuit.both(given, self._given)
+            then, given, lower, upper, usually = self._theory.conditional(index)
+            self._conditions[index] = circuit.both(given, self._given) if usually or -given in escapes else self._given
             self._inherited[index] = between(circuit, then, self._conditions[index], lower, upper)
 
     def least(self, target: int) -> Fraction:
@@ -125,12 +131,30 @@ class Inheritance:
         return None if world is None else [at for at in self.candidates if at not in kept or kept[at] in world]
 
     def _find_conflicts(self, chosen: list[int]) -> bool:
-        """Record conflicts among these that share no member. False if there is none."""
-        known = len(self.conflicts)
-        while (conflict := self.conflict(chosen)) is not None:
+        """Record conflicts among these. False if there is none."""
+        known, alike = len(self.conflicts), defaultdict(list)
+        for index in chosen:
+            if self._conditions[index] == self._given or not self._theory.conditional(index).usually:
+                alike[self._conditions[index]].append(index)
+        self.conflicts += [pair for group in alike.values() for pair in clashes(self._theory, group)]
+        if len(self.conflicts) > known:
+            return True
+        while True:
+            if len(self.conflicts) >= LIGHTENED_FROM:
+                self._lighten()
+            if (conflict := self.conflict(chosen)) is None:
+                break
             self.conflicts.append(shrink(conflict, lambda members: self.conflict(members) is not None))
             chosen = [index for index in chosen if index not in conflict]
         return len(self.conflicts) > known
+
+    def _lighten(self) -> None:
+        """Drop the idle conditionals, once it is clear that many programs are to be solved."""
+        if self._owners:
+            theory, owners, self._owners = self._theory, list(dict.fromkeys(self._owners)), []
+            kept = sorted(set(owners) - idle(theory, owners, self._given, self._workspace))
+            self._bounded = theory.select(kept)[0]
+            self._weighted = theory.select(at for at in kept if not is_default(theory.statements[at]))[0]
 
     def conflict(self, chosen: list[int]) -> list[int] | None:
         """Members that cannot be inherited together, if any."""
@@ -140,7 +164,7 @@ class Inheritance:
         weighted = [index for index in chosen if not self._theory.conditional(index).usually]
         if not weighted:
             return None
-        system, owners = self._with(self._theory.without_defaults, weighted)
+        system, owners = self._with(self._weighted, weighted)
         members = frozenset(weighted)
         conditions = dict.fromkeys(self._conditions[index] for index in weighted)
         unmet = [each for each in conditions if not members <= self._met.get(each, frozenset())]

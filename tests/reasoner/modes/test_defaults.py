@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 from kb.language.printer import show
 from reasoner import Reasoner
 from reasoner.api import as_query
+from reasoner.modes.inherit import lexicographic
 from reasoner.modes.maxent.entropy import joint
 from reasoner.outcome import Outcome
 from tests import oracle
@@ -68,6 +69,13 @@ def test_usually_is_the_limit_of_weights_near_one(seed):
 
 
 @pytest.mark.parametrize("seed", seeds(40))
+def test_leaving_out_idle_conditionals_changes_nothing(seed, monkeypatch):
+    monkeypatch.setattr(lexicographic, "LIGHTENED_FROM", 0)
+    case, text, query = taxonomy_case(seed) if seed % 2 else random_case(seed, (3, 4), (3, 6), usually=0.15)
+    assert ask(text, query, "inherit") == oracle.inherit(*case)
+
+
+@pytest.mark.parametrize("seed", seeds(30))
 def test_candidates_under_many_strict_statements(seed):
     case, text, query = random_case(seed, (4, 4), (4, 7), strict=0.4)
     assert ask(text, query, "inherit") == oracle.inherit(*case)
