@@ -125,7 +125,7 @@ def test_the_command_keeps_the_text(tmp_path):
 
 
 def test_the_example(capsys):
-    runpy.run_path(ROOT / "examples" / "machines" / "score.py")["main"]()
+    runpy.run_path(ROOT / "examples" / "score_machines.py")["main"]()
     _, low, _, high, tight_low, _, tight_high = capsys.readouterr().out.splitlines()[-3].split()
     truth = 0.2 * 0.8 * 0.7 / (0.2 * 0.8 * 0.7 + 0.8 * 0.1 * 0.15)
     assert float(low) < float(tight_low) < truth < float(tight_high) < float(high)

@@ -1,13 +1,20 @@
 """From a table of inspections with gaps, to a fitted model, to scored machines. All the data is generated.
 
-python examples/machines/score.py
+python examples/score_machines.py
 """
 
 import random
-from pathlib import Path
 
 from reasoner import Reasoner
 
+MODEL = """\
+% A worn bearing shows in noise and heat.
+? :: worn.
+? :: noisy | worn.
+? :: noisy | not worn.
+? :: hot | worn.
+? :: hot | not worn.
+"""
 MACHINES = [
     {"machine": "press", "noisy": "yes", "hot": "yes"},
     {"machine": "lathe", "noisy": "yes", "hot": None},
@@ -25,7 +32,7 @@ def inspections(count):
 
 
 def main():
-    reasoner = Reasoner.from_files(Path(__file__).with_name("model.kb"))
+    reasoner = Reasoner.from_text(MODEL)
     print(reasoner.fit(inspections(5000)))
     cautious = reasoner.ask_each("worn", MACHINES)
     reasoner.tell("independent noisy, hot | worn. independent noisy, hot | not worn.")
