@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
 from typing import Any, NamedTuple
 
 from kb.analysis.kinds import DEFINED, UNCERTAIN
 from kb.analysis.program import Program
-from kb.analysis.sorts import Sorts
 from kb.collector import paused_collector
 from kb.datalog.facts import Facts, Relation
 from kb.deadline import Deadline, OutOfTime
@@ -30,10 +28,11 @@ from kb.language.syntax import (
     Predicate,
     Weighted,
     atoms,
+    canonical,
     observed_formula,
     operands,
 )
-from kb.store.forms import canonical, tie, unweighted
+from kb.store.forms import tie, unweighted
 from kb.store.spelling import likely_meant
 from kb.widening import AS_WRITTEN, Widening
 
@@ -67,17 +66,14 @@ class KnowledgeBase:
     def snapshot(self) -> Iterator[Snapshot]:
         """The present state, for grounding. Work that was cut short leaves nothing behind."""
         if self._snapshot is None:
-            self._snapshot = self._new_snapshot()
+            state = self.program, self.facts, self.observations, self.deadline
+            self._snapshot = Snapshot(*state, widening=self._widening, satisfiable=self._satisfiable)
         try:
             with paused_collector():
                 yield self._snapshot
         except BaseException:
             self._snapshot = None
             raise
-
-    def _new_snapshot(self, sorts: Sorts | None = None) -> Snapshot:
-        state = self.program, self.facts, self.observations, self.deadline, sorts
-        return Snapshot(*state, widening=self._widening, satisfiable=self._satisfiable)
 
     @property
     def widening(self) -> Widening:
@@ -111,8 +107,7 @@ class KnowledgeBase:
                     self.restore(change)
                 changes.append(change)
             if not crisp:
-                self._snapshot = self._new_snapshot(Sorts(self.program, self.facts, self.observations, before.datalog))
-                self._snapshot.datalog = before.datalog
+                self._snapshot = before.for_new_evidence()
             during = self._snapshot
             yield [clause for change in changes for clause in change.added]
             intact = not crisp and self._snapshot is during  # no work was cut short
@@ -222,8 +217,8 @@ class KnowledgeBase:
         """Change the facts and evidence. Returns the other clauses that go and come, and whether the rest are stale."""
         gone, come, recompile = set(), [], False
         if self._mentions is not None:
-            self._mentions.update(_observed_constants(change.added))
-            for constant in _observed_constants(change.removed):
+            self._mentions.update(_observed_names(change.added))
+            for constant in _observed_names(change.removed):
                 self._mentions[constant] -= 1
                 if not self._mentions[constant]:
                     del self._mentions[constant]
@@ -267,11 +262,11 @@ class KnowledgeBase:
 
     @property
     def mentions(self) -> Counter[Any]:
-        """How often each constant stands in facts and evidence. Counted on first use, and then kept up to date."""
+        """How often each name is an argument in facts and evidence. Counted on first use, and then kept up to date."""
         if self._mentions is None:
-            self._mentions = Counter(_observed_constants(self.observations.clauses.values()))
+            self._mentions = Counter(_observed_names(self.observations.clauses.values()))
             for relation in self.facts.relations.values():
-                self._mentions.update(chain.from_iterable(relation.clauses))
+                self._mentions.update([arg for row in relation.clauses for arg in row if type(arg) is str])
         return self._mentions
 
     def observed(self) -> Iterator[Clause]:
@@ -304,6 +299,6 @@ class KnowledgeBase:
                 raise InputError(f"{show_predicate(predicate)} occurs nowhere in the knowledge base", place, hint)
 
 
-def _observed_constants(clauses: Iterable[Clause]) -> Iterator[Any]:
+def _observed_names(clauses: Iterable[Clause]) -> Iterator[Any]:
     observed = tuple(clause.statement for clause in clauses if type(clause.statement) in (Atom, Evidence, Observation))
-    return (arg for atom in atoms(observed) for arg in atom.args)
+    return (arg for atom in atoms(observed) for arg in atom.args if type(arg) is str)

@@ -3,16 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from kb.language.syntax import LOCAL, TRUE, Chance, Formula, Op, Var, Weighted, negated_wildcards, substitute, subtrees
-
-
-def canonical(statement: Any) -> Any:
-    """The same for statements that differ only in the names of their variables."""
-    if not (found := dict.fromkeys(node for node in subtrees(statement) if type(node) is Var)):
-        return statement
-    wild = negated_wildcards(statement)
-    names = (f"{'_' * (old in wild)}{at}{LOCAL * old.name.endswith(LOCAL)}" for at, old in enumerate(found))
-    return substitute(statement, dict(zip(found, map(Var, names), strict=True)))
+from kb.language.syntax import (
+    TRUE,
+    Chance,
+    Formula,
+    Op,
+    Weighted,
+    canonical,
+)
 
 
 def unweighted(statement: Any) -> Any:

@@ -16,11 +16,10 @@ from kb.deadline import Deadline
 from kb.errors import InputError
 from kb.formats.loader import follow_includes, including
 from kb.formats.registry import MISSION_TIME, Context
-from kb.language.syntax import Atom, Clause, Declaration, Include, Predicate, Query, Update, atoms
+from kb.language.syntax import Atom, Clause, Declaration, Include, Predicate, Query, Update, atoms, canonical
 from kb.numbers import Number
 from kb.stages import stage
 from kb.store.base import Change, KnowledgeBase
-from kb.store.forms import canonical
 from kb.store.migration import migrated
 
 OnQuery = Callable[[Clause], None]

@@ -84,6 +84,8 @@ def as_query(query: Asked) -> Clause:
 def updates_in(keyword: str, text: str) -> list[Clause]:
     updates = []
     for statement, place, _ in parse_typed(Source(TYPED, text), bare="evidence"):
+        if type(statement) is Update and place and place.text.startswith("observe"):
+            statement = statement.statement
         if type(statement) in (Query, Include) or (type(statement) is Update and statement.keyword != keyword):
             raise InputError(f"expected something to {keyword}", place)
         updates.append(Clause(statement if type(statement) is Update else Update(keyword, statement), place))

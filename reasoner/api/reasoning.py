@@ -19,10 +19,10 @@ from kb.language.syntax import (
     Clause,
     Evidence,
     Update,
+    canonical,
     negation,
 )
 from kb.store.base import KnowledgeBase
-from kb.store.forms import canonical
 from kb.store.journal import Journal, OnQuery
 from kb.widening import Widening
 from reasoner.api.arguments import (

@@ -104,3 +104,14 @@ def test_in_the_shell(tmp_path):
 
 def test_on_the_command_line():
     assert "0.18 to 0.24" in command("run", BIRDS, "-e", "observe 0.8 :: penguin(tweety)").stdout
+
+
+@pytest.mark.parametrize("formula", ["not f(_)", "at_least 2 { f(X) : p(X) }", "top", "f(a), not f(b)"])
+def test_any_ground_formula_can_be_observed_and_taken_back(formula):
+    reasoner = Reasoner.from_text("p(a). p(b). 0.5 :: f(X) <- p(X). top :- f(a) ; f(b).")
+    before = reasoner.ask(formula)
+    reasoner.observe(formula, 0.1)
+    reasoner.observe(formula, 0.9)
+    assert result(reasoner.ask(formula)) == interval("0.9") and len(reasoner.why(formula).cases) == 2
+    reasoner.retract(f"observe 0.9 :: {formula}")
+    assert reasoner.ask(formula) == before
