@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -20,7 +20,7 @@ from kb.language.syntax import Atom, Clause, Declaration, Include, Predicate, Qu
 from kb.numbers import Number
 from kb.stages import stage
 from kb.store.base import Change, KnowledgeBase
-from kb.store.migration import migrated
+from kb.store.migration import HEADER, migrated
 
 OnQuery = Callable[[Clause], None]
 MOST_UNDOS = 1000
@@ -82,7 +82,8 @@ class Journal:
                 updated = [each.statement.statement for each in commands if type(each.statement) is Update]
                 step.stated = {each.predicate for each in updated if type(each) is Atom} - base.ever_stated
                 base.ever_stated |= step.stated
-                self._make(step, base.adding(each for each in clauses if type(each.statement) not in (Query, Update)))
+                stated = (each for each in clauses if type(each.statement) not in (Query, Update))
+                self._make(step, base.adding(_not_held(stated, base) if base.program.clauses else stated))
             step.named = _named_by(updated) - base.named
             base.named |= step.named
             step.queries = [command for command in commands if type(command.statement) is Query]
@@ -220,6 +221,17 @@ def read(
     clauses = migrated(follow_includes(script, files, deadline, context), remarks)
     remarks += [(clause, clause.statement.message) for clause in context.remarks]
     return clauses
+
+
+def _not_held(clauses: Iterable[Clause], base: KnowledgeBase) -> Iterator[Clause]:
+    """A saved file is a copy of a state, so what is still held of it is not stated a second time."""
+    matched = Counter[Any]()
+    for clause in clauses:
+        if type(clause.statement) is not Atom and clause.place and HEADER.match(clause.place.source.text):
+            matched[key := canonical(clause.statement)] += 1
+            if matched[key] <= len(base.program.saying(clause.statement)):
+                continue
+        yield clause
 
 
 def _refuse_unread(clauses: Sequence[Clause], base: KnowledgeBase) -> None:

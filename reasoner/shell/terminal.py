@@ -127,7 +127,7 @@ def progress_text(seconds: float, progress: Progress | None) -> str:
         known += f"; inside {interval_text(progress.lower, progress.upper)}"
     if progress and (attained := progress.attained):
         known += f"; attained {attained_text(*attained)}"
-    return f"working for {seconds:.0f} s{known}; Ctrl-C cancels"
+    return f"working for {seconds:.0f} s{known}" + "; Ctrl-C cancels" * (len(known) < 45)
 
 
 def _key_bindings() -> KeyBindings:

@@ -65,3 +65,11 @@ def test_the_journal_forgets_what_was_taken_back_long_ago(monkeypatch):
         reasoner.tell(f"f({number})")
         reasoner.retract(f"f({number})")
     assert len(reasoner.journal.steps) + len(reasoner.journal._older) == 5
+
+
+def test_loading_what_was_just_saved_doubles_nothing(tmp_path):
+    reasoner = Reasoner.from_text("0.5 :: a <- true. 0.5 :: a <- true. 0.2 :: a <- true.")
+    reasoner.save(tmp_path / "copy.kb")
+    reasoner.retract("0.2 :: a <- true")
+    reasoner.load(tmp_path / "copy.kb")
+    assert reasoner.ask("a").text == "0.8"
