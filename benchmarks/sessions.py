@@ -46,8 +46,8 @@ def sessions(bench):
         times.append(seconds)
     yield "`ask` with 8 of 200 signs as `evidence`", f"{1000 * median(times):.1f} ms", ""
 
-    for count in range(6):
+    for count in range(8):
         reasoner.observe(f"sign({count})", 0.9)
     seconds, answer = timed(reasoner.ask, "sign(0), sign(1)")
     check(answer.settled and abs(answer.lower - 0.8) + abs(answer.upper - 0.9) < 1e-6, "uncertain observations")
-    yield "6 uncertain observations, which make 64 cases", f"{seconds:.2f} s", ""
+    yield "8 uncertain observations, which make 256 cases", f"{seconds:.2f} s", ""

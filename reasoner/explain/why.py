@@ -71,7 +71,7 @@ def _explained(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool, pat
 def citations(clauses: list[Clause]) -> list[Citation]:
     """In the order of their files and places."""
     ordered = sorted(clauses, key=lambda each: (each.place.file, each.place.start) if each.place else ("", 0))
-    return [Citation.of(clause) for clause in {clause.place or id(clause): clause for clause in ordered}.values()]
+    return list({(clause.place, cited): cited for clause in ordered for cited in [Citation.of(clause)]}.values())
 
 
 def _cases(inquiry: Inquiry, grounded: Grounded, answer: Answer) -> list[Case]:

@@ -2,7 +2,7 @@
 
 The observations split the worlds into cases, and a mode answers each case as further evidence. The answer ranges over
 the mixtures of those answers that give each observed formula its weight, and no weight to an impossible case. That
-is itself a small problem of probabilistic logic, with an atom for each observation and one for the query.
+is a linear program for each bound, with a column for each case.
 """
 
 from __future__ import annotations
@@ -12,8 +12,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from kb.ground.circuit import TRUE, Circuit, image
-from kb.ground.problem import Conditional, Problem
+from kb.ground.problem import Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show, show_item
 from kb.language.syntax import Formula, Observation, Op, conjunction, is_op, negation
@@ -21,10 +20,19 @@ from kb.numbers import Number
 from kb.stages import stage
 from kb.store.forms import tie
 from kb.widening import Widening
-from reasoner.linear import bounds
-from reasoner.linear.core import least
-from reasoner.linear.theory import pose
-from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, INCONSISTENT, PARTIAL, UNSUPPORTED, Outcome, out_of_time
+from reasoner.lp import solvers
+from reasoner.lp.program import LinearProgram, Solution, ratio
+from reasoner.outcome import (
+    APPROXIMATE,
+    EXACT,
+    IMPOSSIBLE,
+    INCONSISTENT,
+    PARTIAL,
+    UNSUPPORTED,
+    ZERO,
+    Outcome,
+    out_of_time,
+)
 from reasoner.results.answer import abridged
 from reasoner.workspace import Workspace
 
@@ -90,16 +98,16 @@ class Mixture:
         if self.failure:
             return self.failure
         outcomes = list(self.cases.values())
-        mixed = bounds.solve(self._problem()[0], self._workspace)
-        if mixed.lower is None or mixed.upper is None:
+        if (lower := ratio(self._least(upper=False).value)) is None:
             return self._unmet()
+        upper = 1 - self._least(upper=True).value
         if unfinished := next((each for each in outcomes if each.status == PARTIAL), None):
-            return out_of_time(mixed.lower, mixed.upper, unfinished.note)
-        first, certain = outcomes[0], mixed.lower == 1 or mixed.upper == 0
+            return out_of_time(lower, upper, unfinished.note)
+        first, certain = outcomes[0], lower == 1 or upper == 0
         return Outcome(
             APPROXIMATE if any(each.status == APPROXIMATE for each in outcomes) else EXACT,
-            mixed.lower,
-            mixed.upper,
+            lower,
+            upper,
             conflict=max((each.conflict for each in outcomes if each.conflict), default=None),
             note=first.note,
             noted=first.noted,
@@ -108,11 +116,8 @@ class Mixture:
 
     def shares(self, upper: bool) -> list[Fraction]:
         """The weight of each case in a mixture that attains one bound."""
-        problem, cases = self._problem()
-        theory, target, given, images = pose(problem, self._workspace)
-        witness = least(theory.system, -target if upper else target, given, self._workspace).witness()
-        whole = witness.weight(theory.circuit, TRUE)
-        return [witness.weight(theory.circuit, image(case, images)) / whole for case in cases]
+        primal = self._least(upper).primal
+        return [primal.get(column, ZERO) for column in range(len(self.cases))]
 
     def text(self, case: Case) -> str:
         formulas = (each.observation.formula for each in self._sightings)
@@ -144,19 +149,19 @@ class Mixture:
     def _literals(self, case: Case) -> Iterator[int]:
         return (each.literal if holds else -each.literal for each, holds in zip(self._sightings, case, strict=False))
 
-    def _problem(self) -> tuple[Problem, list[int]]:
-        circuit = Circuit()
-        query, atoms = circuit.atom(), [circuit.atom() for _ in self._sightings]
-        cases = [
-            circuit.all_of(x if holds else -x for x, holds in zip(atoms, case, strict=True)) for case in self.cases
-        ]
-        statements = [Conditional(circuit.any_of(cases), TRUE, 1, 1)]
-        for atom, sighting in zip(atoms, self._sightings, strict=True):
-            statements.append(Conditional(atom, TRUE, sighting.lower, sighting.upper))
-        for case, outcome in zip(cases, self.cases.values(), strict=True):
+    def _least(self, upper: bool) -> Solution:
+        """The least mixture of the lower bounds or, for the upper bound, of their distances from 1."""
+        program = LinearProgram()
+        for outcome in self.cases.values():
             assert outcome.lower is not None and outcome.upper is not None
-            statements.append(Conditional(query, case, outcome.lower, outcome.upper))
-        return Problem(circuit.freeze(), tuple(statements), (), query, TRUE), cases
+            program.add_column(1 - outcome.upper if upper else outcome.lower)
+        for at, sighting in enumerate(self._sightings):
+            for sign, end in ((1, sighting.lower), (-1, sighting.upper)):
+                terms = {column: sign * (case[at] - end) for column, case in enumerate(self.cases) if case[at] != end}
+                if min(terms.values(), default=0) < 0:
+                    program.add_row(terms, equal=False)
+        program.normalise(dict.fromkeys(range(len(self.cases)), 1))
+        return solvers.solve(program, self._workspace)
 
     def _unmet(self) -> Outcome:
         listed = [abridged(show(each.observation)) for each in self._sightings[:8]]

@@ -53,7 +53,7 @@ class Slips:
             each for each in observed if each.asserted and (each.place or not base.program.kinds.crisp(each[0]))
         ]
         self.tell(self._lone_constants(asserted, step.queries))
-        self.tell(idle_observations(base, observed if len(observed) == len(added) else base.weighed.values()))
+        self.tell(idle_evidence(base, observed if len(observed) == len(added) else [*observed, *base.weighed.values()]))
         if len(observed) < len(added):
             self.tell(general_facts(base, added))
             missing = _clauseless(base) if len(added) > FEW else _clauseless(base, _readers(base.program, added))
@@ -61,7 +61,7 @@ class Slips:
 
     def of_supposition(self, clauses: list[Clause]) -> None:
         self.tell(unused(self._base, clauses, (), {clause.place for clause in clauses}))
-        self.tell(idle_observations(self._base, clauses))
+        self.tell(idle_evidence(self._base, clauses))
         self.tell(self._lone_constants(clauses, ()))
 
     def of_query(self, query: Clause) -> None:
@@ -123,7 +123,7 @@ class Slips:
 def every_slip(base: KnowledgeBase, queries: Iterable[Clause]) -> Iterator[Slip]:
     """Those that need no query."""
     yield from unused(base, [*base.facts, *base.observed()], queries)
-    yield from idle_observations(base, base.weighed.values())
+    yield from idle_evidence(base, base)
     yield from general_facts(base, base.program.clauses)
     yield from (without_clauses(base, *each) for each in _clauseless(base).items())
 
@@ -153,10 +153,16 @@ def unused(
                 yield clause, f"nothing uses {show_predicate(predicate)}{_guess(meant)}"
 
 
-def idle_observations(base: KnowledgeBase, clauses: Iterable[Clause]) -> Iterator[Slip]:
-    for clause in clauses if base.weighed else ():
-        if type(clause.statement) is Observation and base.program.kinds.crisp(formula := clause.statement.formula):
-            yield clause, f"nothing in {show(formula)} is uncertain, so this observation is set aside"
+def idle_evidence(base: KnowledgeBase, clauses: Iterable[Clause]) -> Iterator[Slip]:
+    """Uncertain observations of what is crisp and, in a fault tree, couplings of what is no basic event."""
+    tree = ("event_block", 3) in base.program.rules
+    for clause in clauses if base.weighed or tree else ():
+        statement = clause.statement
+        if type(statement) is Observation and base.program.kinds.crisp(statement.formula):
+            yield clause, f"nothing in {show(statement.formula)} is uncertain, so this observation is set aside"
+        coupling = tree and type(statement) is Atom and statement.predicate == ("coupled", 2)
+        if coupling and not base.facts.clause(Atom("basic_event", statement.args[:1])):
+            yield clause, f"{show(statement.args[0])} is no basic event, so {show(statement)} couples nothing"
 
 
 def general_facts(base: KnowledgeBase, clauses: Iterable[Clause]) -> Iterator[Slip]:

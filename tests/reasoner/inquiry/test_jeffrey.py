@@ -115,3 +115,11 @@ def test_any_ground_formula_can_be_observed_and_taken_back(formula):
     assert result(reasoner.ask(formula)) == interval("0.9") and len(reasoner.why(formula).cases) == 2
     reasoner.retract(f"observe 0.9 :: {formula}")
     assert reasoner.ask(formula) == before
+
+
+def test_many_cases_of_rare_events():
+    signs = " ".join(f"0.5 :: s({n}) <- true." for n in range(7))
+    reasoner = Reasoner.from_text(f"{signs} 1e-30 :: q <- s(0), s(1), s(2), s(3), s(4), s(5), s(6).")
+    for n in range(7):
+        reasoner.observe(f"s({n})", 0.9)
+    assert result(reasoner.ask("q")) == interval("3e-31", "9e-31")

@@ -63,3 +63,16 @@ def test_clean_input_stays_quiet(more, query, told):
 )  # fmt: skip
 def test_near_names(name, known, near):
     assert (neighbour(name, {known}.__contains__) == known) == near
+
+
+def test_evidence_that_can_have_no_effect(tmp_path):
+    assert "set aside" in warned("part(a). 0.5 :: f(X) :- part(X).", told=["observe 0.5 :: part(a)"])[0]
+    events = "".join(f'<define-basic-event name="{name}"><float value="0.1"/></define-basic-event>' for name in "ab")
+    gate = '<define-gate name="top"><and><basic-event name="a"/><basic-event name="b"/></and></define-gate>'
+    (path := tmp_path / "tree.xml").write_text(
+        f'<opsa-mef><define-fault-tree name="t">{gate}{events}</define-fault-tree></opsa-mef>'
+    )
+    reasoner = Reasoner.from_files(path)
+    assert "0.1 :: fails(a)." in str(reasoner.why("occurs(top)"))
+    with pytest.warns(InputWarning, match="top is no basic event"):
+        reasoner.tell("coupled(top, duct)")
