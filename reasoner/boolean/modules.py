@@ -5,7 +5,7 @@ They are found in linear time, from the dates of a depth-first walk (Dutuit and 
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeVar
 
@@ -25,10 +25,13 @@ def merge_modules(
     """Turn modules into atoms, in place, and add their weights. Returns the old atoms behind each new one.
 
     A module is made of atoms that have `weights` and one of the `families`. `conjoin` weighs a conjunction of
-    literals of such atoms that nothing else reads. `solve` weighs any other module, or declines.
+    literals of such atoms that are only read together. `solve` weighs any other module, or declines.
     """
     nodes, cone = circuit.nodes, circuit.cone(roots)
-    readers = Counter([abs(literal) for inputs in (roots, *[nodes[node] or () for node in cone]) for literal in inputs])
+    readers: dict[int, list[int]] = defaultdict(list, {root: [0] for root in roots})  # by literal
+    for node in cone:
+        for literal in nodes[node] or ():
+            readers[literal].append(node)
     modular = _modular(circuit, roots, cone) if solve else set()
     family = {atom: families[atom] for atom in weights}
     merged: dict[int, list[int]] = {}
@@ -41,17 +44,19 @@ def merge_modules(
     for gate in cone:
         if not (inputs := nodes[gate]):
             continue
-        loose = defaultdict(list)
+        twins = defaultdict(list)
         for literal in inputs:
-            if abs(literal) in weights and readers[abs(literal)] == 1:
-                loose[family[abs(literal)]].append(literal)
-        for literals in loose.values():
-            if len(literals) == len(inputs):
+            if abs(literal) in weights and -literal not in readers and readers[literal][0] == gate:
+                twins[(family[abs(literal)], *readers[literal])].append(literal)
+        for (_, *gates), literals in twins.items():
+            if len(literals) == len(inputs) and len(gates) == 1:
                 circuit.redefine(gate, None)
                 stand_in(gate, conjoin(literals), list(map(abs, literals)))
             elif len(literals) > 1:  # the first of them now stands for all
                 stand_in(first := abs(literals[0]), conjoin(literals), list(map(abs, literals)))
-                circuit.redefine(gate, tuple(sorted(set(nodes[gate] or ()).difference(literals) | {first})))
+                readers[first] = readers.pop(literals[0])
+                for reader in readers[first]:
+                    circuit.redefine(reader, tuple(sorted(set(nodes[reader] or ()).difference(literals) | {first})))
         if solve and gate not in weights and len(own := {family.get(abs(literal)) for literal in inputs}) == 1:
             family[gate] = own.pop()
             if family[gate] is not None and gate in modular:

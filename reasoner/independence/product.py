@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 from itertools import chain
-from math import prod
 
 from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.circuit import FALSE, TRUE, Circuit
 from kb.stages import stage
 from reasoner.boolean.modules import merge_modules
+from reasoner.boolean.simplifying import simplified
 from reasoner.independence.model import Model, coin, interval_of
 from reasoner.linear.frechet import Box, signed
 from reasoner.outcome import EXACT, IMPOSSIBLE, Outcome, Progress, out_of_room, out_of_time
@@ -17,23 +18,24 @@ from reasoner.workspace import Workspace
 
 COMPILING_SHARE = 0.7  # of the time; the rest goes to an enclosure if no compiled form is in by then
 RELAXED_EFFORT = 3
+WORTH_ANOTHER_ROUND = 0.95  # of the nodes are left
 
 
 def extremes(model: Model, workspace: Workspace, progress: Progress | None = None) -> Outcome:
     """If time or room runs out, the outcome is `partial`."""
     progress = progress or Progress()
     try:
-        return _simplified(model, workspace, progress, None)
+        return _solved(model, workspace, progress, None)
     except (OutOfRoom, OutOfTime) as shortage:
         ending = out_of_room if isinstance(shortage, OutOfRoom) else out_of_time
     from reasoner.independence.enclosing.anytime import enclose
 
     with stage("enclosure"):
-        enclose(model, lambda smaller: _simplified(smaller, workspace, Progress(), RELAXED_EFFORT), workspace, progress)
+        enclose(model, lambda smaller: _solved(smaller, workspace, Progress(), RELAXED_EFFORT), workspace, progress)
     return ending(progress.lower, progress.upper, attained=progress.attained)
 
 
-def _simplified(model: Model, workspace: Workspace, progress: Progress, effort: int | None) -> Outcome:
+def _solved(model: Model, workspace: Workspace, progress: Progress, effort: int | None) -> Outcome:
     if workspace.compiler is None and not any(variable.parents for variable in model.variables):
         with stage("modules", variables=len(model.variables)):
             model = _merged(conditioned(model.flattened()), workspace)
@@ -59,8 +61,8 @@ def _compiled(model: Model, workspace: Workspace, progress: Progress, effort: in
 def conjunction(boxes: list[Box]) -> Box:
     """Of independent events."""
     lowers, uppers = zip(*boxes, strict=True)
-    lower = prod(lowers)
-    return lower, lower if lowers == uppers else prod(uppers)
+    lower = math.prod(lowers)
+    return lower, lower if lowers == uppers else math.prod(uppers)
 
 
 def module_interval(
@@ -105,9 +107,14 @@ def _merged(model: Model, workspace: Workspace) -> Model:
         return conjunction([signed(boxes[abs(literal)], literal) for literal in literals])
 
     def solve(gate: int) -> Box | None:
-        return None if gate == abs(model.target) else module_interval(circuit, gate, boxes, workspace, effort=1)
+        return None if gate == abs(roots[0]) else module_interval(circuit, gate, boxes, workspace, effort=1)
 
-    merged = merge_modules(circuit, [model.target, *model.evidence], boxes, dict.fromkeys(boxes, 0), conjoin, solve)
+    roots, merged, size = [model.target, *model.evidence], set[int](), math.inf
+    while (smaller := len(circuit.cone(roots))) < WORTH_ANOTHER_ROUND * size:
+        workspace.deadline.check()
+        merged.update(merge_modules(circuit, roots, boxes, dict.fromkeys(boxes, 0), conjoin))
+        roots, size = simplified(circuit, roots), smaller
+    merged.update(merge_modules(circuit, roots, boxes, dict.fromkeys(boxes, 0), conjoin, solve))
     kept = [variable for variable in model.variables if variable.heads[0] not in merged]
-    variables = *kept, *[coin(atom, *boxes[atom]) for atom in merged]
-    return model._replace(nodes=circuit.freeze(), variables=variables).pruned()
+    variables = *kept, *[coin(atom, *boxes[atom]) for atom in sorted(merged)]
+    return Model(circuit.freeze(), variables, roots[0], tuple([each for each in roots[1:] if each != TRUE])).pruned()

@@ -56,7 +56,8 @@ class _Estimate(NamedTuple):
     if_true: Outcome
     if_false: Outcome
     owed: float
-    trend: int
+    trend: int = 0
+    chance: Range = 0.0, 1.0  # of the event, given the evidence
 
 
 def importance(problem: Problem, outcome: Outcome, workspace: Workspace) -> Importances | Outcome:
@@ -68,7 +69,7 @@ def importance(problem: Problem, outcome: Outcome, workspace: Workspace) -> Impo
         with suppress(FloatingPointError):
             estimates, settled = _estimates(product, workspace)
     events = [event for event in _events(problem) if event not in estimates or not settled]
-    found = [(each.owed, _measured(at, outcome, *each[:2], each.trend)) for at, each in estimates.items() if settled]
+    found = [(each.owed, _measured(at, outcome, each)) for at, each in estimates.items() if settled]
     events.sort(key=lambda event: -abs(estimates[event].owed) if event in estimates else 0)
     left = len(events)
     with suppress(OutOfTime, OutOfRoom):
@@ -80,7 +81,8 @@ def importance(problem: Problem, outcome: Outcome, workspace: Workspace) -> Impo
             workspace.deadline.check()
             left -= 1
             if all(answer.lower is not None for answer in answers):
-                found.append((_owed(outcome, answers[1]), _measured(event, outcome, answers[0], answers[1], 0)))
+                each = _Estimate(answers[0], answers[1], _owed(outcome, answers[1]))
+                found.append((each.owed, _measured(event, outcome, each)))
     found = [entry for entry in found if IMPOSSIBLE not in (entry[1].if_true.status, entry[1].if_false.status)]
     found.sort(key=lambda entry: (-round(abs(entry[0]), 12), -max(map(abs, entry[1].birnbaum))))
     return Importances([measured for _, measured in found], left)
@@ -136,8 +138,10 @@ def _estimates(product: Product, workspace: Workspace) -> tuple[dict[Event, _Est
             owed = 1 - without[0] / now[0] if now and now[0] and without else 0.0
             if_true, if_false = (outcome_of(side[0], side[-1], compiled.circuit.rounding) for side in sides)
             trend = compiled.trends[table] if compiled.trends else 0
-            if not (compiled.tables[table].is_point and points[0][table].point()[row, inside].sum() in (0, 1)):
-                found[event] = _Estimate(if_true, if_false, owed, trend)
+            shares = [float(point[table].point()[row, inside].sum()) for point in points]
+            chance = (min(shares), max(shares)) if compiled.complete and corners else (0.0, 1.0)
+            if not (compiled.tables[table].is_point and shares[0] in (0, 1)):
+                found[event] = _Estimate(if_true, if_false, owed, trend, chance)
     return found, bool(corners)
 
 
@@ -175,23 +179,33 @@ def _owed(now: Outcome, if_false: Outcome) -> float:
     return 1 - sum(_ends(if_false)) / sum(_ends(now)) if sum(_ends(now)) else 0.0
 
 
-def _measured(event: Event, now: Outcome, if_true: Outcome, if_false: Outcome, trend: int) -> Importance:
-    (p, t, f), unknown = map(_ends, (now, if_true, if_false)), (0.0, math.inf)
+def _measured(event: Event, now: Outcome, estimate: _Estimate) -> Importance:
+    p, t, f = map(_ends, (now, estimate.if_true, estimate.if_false))
+    birnbaum, achievement, kept = (t[0] - f[1], t[1] - f[0]), _ratio(t, p), _ratio(f, p)
+    if estimate.trend:
+        birnbaum = _within(birnbaum, (0.0, 1.0) if estimate.trend > 0 else (-1.0, 0.0))
+    if p[0]:  # the answer is the mean of the two cases, so each differs from it by a share of their difference
+        steepness = _product(birnbaum, (1 / p[1], 1 / p[0]))
+        loss, gain = (_product(steepness, each) for each in (estimate.chance, _complement(estimate.chance)))
+        kept, achievement = _within(kept, _complement(loss)), _within(achievement, (1 + gain[0], 1 + gain[1]))
+    return Importance(event, *estimate[:2], birnbaum, _complement(kept), achievement, _ratio((1.0, 1.0), kept))
 
-    def ratio(above: Range, below: Range) -> Range:
-        return (
-            (above[0] / below[1], above[1] / below[0] if below[0] else math.inf)
-            if below[1]
-            else (math.inf, math.inf)
-            if above[0]
-            else unknown
-        )
 
-    def signed(ends: Range, neutral: float) -> Range:
-        """An event with a trend moves the answer one way only."""
-        clip = max if trend > 0 else min
-        return (clip(ends[0], neutral), clip(ends[1], neutral)) if trend else ends
+def _complement(ends: Range) -> Range:
+    return 1 - ends[1], 1 - ends[0]
 
-    kept = ratio(f, p)
-    measures = signed((t[0] - f[1], t[1] - f[0]), 0.0), signed((1 - kept[1], 1 - kept[0]), 0.0)
-    return Importance(event, if_true, if_false, *measures, signed(ratio(t, p), 1.0), signed(ratio(p, f), 1.0))
+
+def _product(one: Range, other: Range) -> Range:
+    corners = [x * y for x in one for y in other]
+    return min(corners), max(corners)
+
+
+def _ratio(above: Range, below: Range) -> Range:
+    least = above[0] / below[1] if below[1] else math.inf if above[0] else 0.0
+    return least, above[1] / below[0] if below[0] else math.inf
+
+
+def _within(ends: Range, limits: Range) -> Range:
+    """Where rounding makes the limits miss the range, the range wins."""
+    low, high = (min(max(limit, ends[0]), ends[1]) for limit in limits)
+    return low, high

@@ -64,7 +64,7 @@ class Overflow(Exception):
 def build(circuit: Circuit, root: int, codings: Sequence[Coding], room: int, check: Callable[[], None]) -> Diagram:
     """The codings are in order from the top. `room` is in nodes."""
     # The cache is direct-mapped, and one that is too small makes a single operation take exponential time.
-    manager = BCDDManager(2 * room, min(4 * room, 1 << 23), 1)
+    manager = BCDDManager(2 * room, max(min(8 * room, 1 << 21), room // 4), 1)
     levels = iter(manager.add_vars(sum([coding.bits for coding in codings])))
     nodes, cone, built = circuit.nodes, circuit.cone([root]), 0
     readers = Counter([abs(literal) for node in cone for literal in nodes[node] or ()])

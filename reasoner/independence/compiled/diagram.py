@@ -21,7 +21,7 @@ from reasoner.independence.compiled.bdd import FALSE_EDGE, Coding, Diagram, Over
 from reasoner.independence.compiled.ordering import orders
 from reasoner.native import stoppable
 
-ROOMS = {1 << 13: 4, 1 << 18: 4, 1 << 22: 2, 1 << 25: 2}  # in nodes, each with how many orders get it
+ROOMS = {1 << 13: 4, 1 << 17: 3, 1 << 22: 2, 1 << 25: 2}  # in nodes, each with how many orders get it
 LEAD = 1.2  # by which an order must get further than the first, to go before it
 MOST_CELLS = 1 << 26
 DEEP, STACK_FOR_EACH_LEVEL = 2000, 1 << 10

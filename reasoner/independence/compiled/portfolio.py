@@ -39,7 +39,7 @@ def compilations(model: Model, workspace: Workspace, effort: int | None = None) 
 
     # The turns in which elimination is tried before the diagram's next room, and with how many cells.
     if not method and not any(variable.parents for variable in model.variables):
-        turns = {2: FEW_CELLS}
+        turns = {3: FEW_CELLS}
     else:
         mostly_gates = not method and len(network().nodes) > 2 * len(model.variables) + FEW_GATES
         turns = {int(mostly_gates): FEW_CELLS, 2: MOST_CELLS}

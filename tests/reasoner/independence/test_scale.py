@@ -1,0 +1,150 @@
+"""Models beyond brute force: against ProbLog, closed forms and other methods; and when time or room runs out."""
+
+import random
+from fractions import Fraction
+
+import pytest
+from problog import get_evaluatable
+from problog.errors import InconsistentEvidenceError
+from problog.program import PrologString
+
+from benchmarks import chance, families
+from reasoner import Reasoner
+from reasoner.independence import product
+from reasoner.independence.compiled import diagram, portfolio
+from tests.reasoner.independence import vertices
+from tests.reasoner.independence.test_product import answer_by, assert_close, question, small_program
+from tests.support import ask, interval, result, seeds
+
+
+def model_and_query(text):
+    *statements, query = text.splitlines()
+    return "\n".join(statements), query
+
+
+@pytest.mark.parametrize("seed", seeds(25))
+def test_point_programs_with_cycles_agree_with_problog(seed):
+    rng, people = random.Random(seed), "abcde"
+    lines = [f"link({x}, {y})." for x, y in {tuple(rng.sample(people, 2)) for _ in range(8)}]
+    lines += [f"person({name})." for name in people]
+    rules = [
+        "0.{} :: ill(X) <- person(X).",
+        "0.{} :: ill(Y) <- link(X, Y), ill(X).",
+        "0.{} :: calm(X) ; 0.1 :: tense(X) <- person(X), not ill(X).",
+        "0.{} :: tense(Y) <- link(X, Y), tense(X).",
+        "0.{} :: tense(X) <- link(X, Y), link(Y, Z), tense(Y), tense(Z).",
+        "0.{} :: calm(X) <- link(X, Y), calm(Y), not tense(Y).",
+    ]
+    lines += [rule.format(rng.randint(1, 9)) for rule in rules[:3] + rng.sample(rules[3:], 2)]
+    query, seen = (f"{rng.choice(['ill', 'calm', 'tense'])}({rng.choice(people)})" for _ in "qe")
+    text = "\n".join([*lines, f"assert {rng.choice(['', 'not '])}{seen}."])
+    try:
+        (wanted,) = (
+            get_evaluatable().create_from(PrologString(chance.as_problog(f"{text}\n?- {query}."))).evaluate().values()
+        )
+    except InconsistentEvidenceError:
+        assert ask(text, query) == "impossible"
+    else:
+        assert ask(text, query) == pytest.approx((wanted, wanted))
+
+
+def test_a_transitive_relation_over_all_links():
+    assert ask(*model_and_query(chance.text("acquaintances", 7, 0))) == interval(chance.linked(7))
+
+
+def test_a_long_hidden_markov_chain_with_intervals():
+    """The least likely rain has its posterior odds least after every step, so one recursion gives the bound."""
+    text = "step(S, T) :- between(1, 200, T), S is T - 1. 0.5 :: rain(0) <- true."
+    text += "[0.7, 0.8] :: rain(T) <- step(S, T), rain(S). [0.2, 0.3] :: rain(T) <- step(S, T), not rain(S)."
+    text += "[0.8, 0.9] :: wet(T) <- step(_, T), rain(T). [0.1, 0.2] :: wet(T) <- step(_, T), not rain(T)."
+    least = Fraction(1, 2)
+    for _ in range(200):
+        least = (7 * least + 2 * (1 - least)) / 10
+        least = 8 * least / (8 * least + 2 * (1 - least))
+    assert ask(text + "".join(f"assert wet({t + 1})." for t in range(200)), "rain(200)")[0] == least
+
+
+def test_evidence_too_unlikely_for_floats():
+    text = "n(N) :- between(1, 1500, N). 0.5 :: h <- true. 0.9 :: e(N) <- n(N), h. 0.1 :: e(N) <- n(N), not h."
+    text += "".join(f"assert {'not ' * (n > 751)}e({n})." for n in range(1, 1501))
+    assert_close(Reasoner.from_text(text).ask("h"), interval("81/82"))
+
+
+@pytest.mark.parametrize("seed", seeds(6))
+def test_simplifying_and_merging_change_no_answer(seed):
+    text, query = model_and_query(chance.text("blocks", 40, seed, count=seed, size=2, rates="e-2"))
+    for asked in (query, f"fails(3) | {query[3:]}"):
+        plain = answer_by("diagram", [], text, asked)
+        assert Reasoner.from_text(text).ask(asked)[3:5] == pytest.approx(plain[3:5], rel=2e-6)
+
+
+def test_a_diagram_serves_later_queries(monkeypatch):
+    text, query = model_and_query(families.text("independent_fault_tree", 200, 5))
+    reasoner = Reasoner.from_text(text)
+    before = reasoner.ask(query)
+    monkeypatch.setattr(diagram, "build", None)
+    assert (
+        reasoner.ask(query, evidence=["not fails(7)"]).upper
+        <= before.upper
+        <= reasoner.ask(query, evidence=["fails(7)"]).upper
+    )
+
+
+def without_room(patch, at_first):
+    """The model itself cannot be compiled, though its relaxations can."""
+    solve, calls = product._solved, iter(at_first)
+
+    def refusing(*arguments):
+        if next(calls, False):
+            raise product.OutOfRoom
+        return solve(*arguments)
+
+    patch.setattr(product, "_solved", refusing)
+
+
+@pytest.mark.parametrize("seed", seeds(40))
+def test_an_enclosure_holds_the_tight_bounds(seed, monkeypatch):
+    monkeypatch.setattr("reasoner.independence.enclosing.anytime.FIRST_SIZE", 2)
+    rng = random.Random(seed)
+    rules, names = small_program(rng, 100)
+    query, evidence, asked = question(rng, names)
+    if not isinstance(wanted := vertices.bounds(rules, [], query, evidence), str):
+        without_room(monkeypatch, [True])
+        answer = Reasoner.from_text(vertices.text_of(rules, [])).ask(asked)
+        assert answer.lower <= wanted[0] and wanted[1] <= answer.upper
+
+
+@pytest.mark.parametrize(
+    "text, widest",
+    [
+        (families.text("independent_fault_tree", 120, 3), 1e-4),
+        (chance.text("mesh", 4, 0), 0.1),
+        (chance.text("weather", 60, 0), 0.01),
+    ],
+    ids=["fault tree", "mesh", "chain"],
+)
+def test_out_of_room_the_answer_is_still_of_use(text, widest, monkeypatch):
+    text, query = model_and_query(text)
+    lower, upper = ask(text, query)
+    without_room(monkeypatch, [True])
+    answer = Reasoner.from_text(text).ask(query)
+    assert answer.status == "partial" and "more time would not help" in answer.message
+    assert lower - widest < answer.lower <= lower and upper <= answer.upper < upper + widest
+
+
+def test_a_model_that_fits_no_room_says_so(monkeypatch):
+    rooms = {1 << 9: 4}
+    monkeypatch.setattr(diagram, "ROOMS", rooms)
+    monkeypatch.setattr(portfolio, "ROOMS", rooms)
+    answer = Reasoner.from_text(chance.text("mesh", 5, 0)).ask("reach(n4_4)")
+    assert answer.status == "partial" and "memory" in answer.message and 0 < answer.lower < answer.upper < 1
+
+
+def test_atoms_that_are_not_listed_meet_no_limit():
+    text = "n(N) :- between(1, 30, N). [0.1, 0.2] :: x(N) :- n(N). independent { x(N) : n(N) }. 0.3 :: storm. uncertain odd/0."
+    text += "pair :- n(N), M is N + 1, n(M), x(N), x(M). triple :- x(1), x(5), x(9)."
+    (low, high), reasoner = ask(text, "pair"), Reasoner.from_text(text)
+    assert result(reasoner.ask("pair ; storm")) == (Fraction(3, 10), high + Fraction(3, 10))
+    assert result(reasoner.ask("pair, odd")) == (0, high)
+    both = ask(text, "pair ; triple")[1]
+    assert result(reasoner.ask("pair ; triple, storm")) == (low, both)
