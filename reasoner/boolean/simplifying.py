@@ -29,11 +29,11 @@ def simplified(circuit: Circuit, roots: Sequence[int]) -> list[int]:
     images: dict[int, int] = {}
     private: set[int] = set()  # new gates that one gate reads
     for node in cone:
-        if (inputs := nodes[node]) is None:
+        if nodes[node] is None:
             images[node] = node
             continue
         holding, parts = known.get(node, frozenset()), list[int]()
-        for literal in inputs:
+        for literal in nodes[node] or ():
             new = TRUE if literal in holding else FALSE if -literal in holding else image(literal, images)
             parts += nodes[new] or () if new in private and readers[abs(literal)] == 1 else [new]
         images[node] = _factored(circuit, parts, private)

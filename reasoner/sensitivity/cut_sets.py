@@ -58,7 +58,7 @@ def cut_sets(problem: Problem, limit: int, workspace: Workspace) -> CutSets | Ou
     root = circuit.all_of(old.copy_into(circuit, [flat.target, *exclusive], images))
     atoms = [atom for atom in events if abs(images.get(atom, TRUE)) != TRUE]
     try:
-        tries = attempts(circuit, root, [Coding((images[atom],)) for atom in atoms], (), (), workspace.deadline)
+        tries = attempts(circuit, root, [Coding((images[atom],)) for atom in atoms], {}, (), workspace.deadline)
         if (found := next(filter(None, tries), None)) is None:
             raise OutOfRoom
         families = Families(workspace.deadline)

@@ -7,7 +7,7 @@ reaches is a leaf, with a payoff of its own.
 from __future__ import annotations
 
 import _thread
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -42,17 +42,19 @@ def attempts(
     circuit: Circuit,
     root: int,
     codings: Sequence[Coding],
-    on_top: Sequence[int],
+    layers: Mapping[int, int],
     below: Sequence[int],
     deadline: Deadline,
 ) -> Iterator[Levelled | None]:
-    """None for each of the ROOMS in which no order fits, and then the result. `on_top` are variables by number."""
+    """None for each of the ROOMS in which no order fits, and then the result.
+
+    `layers` has -1 for each variable that must be at the top, and 1 for each that must be at the bottom.
+    """
     owner = {head: at for at, coding in enumerate(codings) for head in coding.heads}
     lowest = [Coding((atom,)) for atom in below]
     tried: list[tuple[int, list[int]]] = []  # each order, with how far it got
-    waiting = (
-        list(dict.fromkeys([*on_top, *[owner[x] for x in order if x in owner]])) for order in orders(circuit, root)
-    )
+    walks = (dict.fromkeys([owner[atom] for atom in order if atom in owner]) for order in orders(circuit, root))
+    waiting = (sorted(walk, key=lambda at: layers.get(at, 0)) for walk in walks)
     for room, count in ROOMS.items():
         ahead = sorted(tried, key=lambda entry: -entry[0] * (LEAD if entry is tried[0] else 1))
         known, tried = [order for _, order in ahead[:count]], []

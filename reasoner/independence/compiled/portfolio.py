@@ -27,6 +27,7 @@ from reasoner.workspace import Workspace
 
 FEW_CELLS, MOST_CELLS = 1 << 21, 1 << 25  # for elimination
 FEW_GATES = 8
+SMALL_TARGET = 4  # atoms
 
 
 def compilations(model: Model, workspace: Workspace, effort: int | None = None) -> Iterator[Compiled]:
@@ -44,7 +45,7 @@ def compilations(model: Model, workspace: Workspace, effort: int | None = None) 
         mostly_gates = not method and len(network().nodes) > 2 * len(model.variables) + FEW_GATES
         turns = {int(mostly_gates): FEW_CELLS, 2: MOST_CELLS}
     diagrams = _diagrams(model, workspace)
-    for turn in range(effort or len(ROOMS)):
+    for turn in range(len(ROOMS))[:effort]:
         if turn in turns and method != "diagram":
             with suppress(OutOfRoom):
                 yield from eliminations(network(), turns[turn], deadline)
@@ -73,9 +74,12 @@ def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:
     # With evidence, one more atom at the bottom tells where the target fails from where the evidence does.
     root = circuit.both(given, circuit.any_of([target, failing]))
     tables = list(map(table_for, variables, codings))
-    on_top = implicit(tables)
-    key = nodes, root, tuple(codings), on_top, target, given
-    tries = attempts(circuit, root, codings, on_top, [failing], workspace.deadline)
+    # A small target goes below the evidence. The contexts above it then share its payoff, and so bound more tightly.
+    asked = set(circuit.atoms([target]) if evidence else ())
+    layers = {at: 1 for at, coding in enumerate(codings) if len(asked) <= SMALL_TARGET and asked & {*coding.heads}}
+    layers |= implicit(tables)
+    key = nodes, root, tuple(codings), tuple(layers.items()), target, given
+    tries = attempts(circuit, root, codings, layers, [failing], workspace.deadline)
     while not (found := workspace.diagrams.peek(key) or next(tries)):
         yield None
     workspace.diagrams.get(key, lambda: found, found.circuit.cells + len(nodes))
@@ -101,9 +105,9 @@ def compiled_from(
     return Compiled(found.circuit, [tables[at] for at in found.used], np.zeros(0), True, signs)
 
 
-def implicit(tables: Sequence[Table]) -> tuple[int, ...]:
+def implicit(tables: Sequence[Table]) -> dict[int, int]:
     """These go on top, where they have fewest contexts."""
-    return tuple([at for at, table in enumerate(tables) if isinstance(table, Implicit)])
+    return {at: -1 for at, table in enumerate(tables) if isinstance(table, Implicit)}
 
 
 def coding_of(variable: Variable) -> Coding:

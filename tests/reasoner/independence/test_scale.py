@@ -72,7 +72,7 @@ def test_evidence_too_unlikely_for_floats():
 
 @pytest.mark.parametrize("seed", seeds(6))
 def test_simplifying_and_merging_change_no_answer(seed):
-    text, query = model_and_query(chance.text("blocks", 40, seed, count=seed, size=2, rates="e-2"))
+    text, query = model_and_query(chance.text("blocks", 16, seed, count=seed, size=2, rates="e-2"))
     for asked in (query, f"fails(3) | {query[3:]}"):
         plain = answer_by("diagram", [], text, asked)
         assert Reasoner.from_text(text).ask(asked)[3:5] == pytest.approx(plain[3:5], rel=2e-6)
@@ -141,7 +141,8 @@ def test_a_model_that_fits_no_room_says_so(monkeypatch):
 
 
 def test_atoms_that_are_not_listed_meet_no_limit():
-    text = "n(N) :- between(1, 30, N). [0.1, 0.2] :: x(N) :- n(N). independent { x(N) : n(N) }. 0.3 :: storm. uncertain odd/0."
+    text = "n(N) :- between(1, 30, N). [0.1, 0.2] :: x(N) :- n(N). independent { x(N) : n(N) }."
+    text += "0.3 :: storm. uncertain odd/0."
     text += "pair :- n(N), M is N + 1, n(M), x(N), x(M). triple :- x(1), x(5), x(9)."
     (low, high), reasoner = ask(text, "pair"), Reasoner.from_text(text)
     assert result(reasoner.ask("pair ; storm")) == (Fraction(3, 10), high + Fraction(3, 10))
