@@ -17,8 +17,7 @@ from reasoner.outcome import EXACT, PARTIAL, ZERO
 from reasoner.results.answer import Answer
 from reasoner.results.suggestions import Suggestion, Suggestions
 
-SHARES = 3  # a candidate may take so many times its even share of the time that is left
-ROUNDS = 2  # the second is for those that needed more
+SHARES = 1, 3  # in each round, a candidate may take so many times its even share of the time that is left
 NOISE = Fraction(1, 10**6)  # relative
 
 
@@ -34,12 +33,12 @@ def suggest(inquiry: Inquiry, formula: Formula, mode: str, among: Clause | None 
         offered = _instances(inquiry, among) if among else _candidates(inquiry, formula, grounded)
         candidates = [each for each in dict.fromkeys(offered) if each not in known and negation(each) not in known]
         found.left = len(candidates)
-        for _ in range(ROUNDS):
+        for shares in SHARES:
             pending, candidates = candidates, []
             for at, candidate in enumerate(pending):
                 answers = []
                 for seen in (candidate, negation(candidate)):
-                    with inquiry.timed(deadline.remaining * min(1, SHARES / (len(pending) - at)) / 2):
+                    with inquiry.timed(deadline.remaining * min(1, shares / (len(pending) - at)) / 2):
                         answers.append(inquiry.answer(Op("|", (formula, seen)), mode)._replace(query=now.query))
                 deadline.check()
                 gain = sorted((_gain(now, each) for each in answers), reverse=True)
