@@ -22,6 +22,7 @@ WATCHED_WITHIN = 0.004  # of a row's weight
 LEAST_SLACK = 0.008
 FRESH_ANCHOR = 0.05  # a world from pricing is freer to grow than one of the sample
 FINAL_GAP = 1e-9
+STEPS = 6  # at most, between two rounds of pricing
 
 
 class Estimate(NamedTuple):
@@ -144,7 +145,7 @@ class CentralPath:
             self._shares(),
             np.r_[self._anchors / self._start, 0 * self._up, 1 / self._slacks],
         )
-        for _ in range(3):
+        for _ in range(STEPS):
             before = self._point
             self._point = step(self, self._rhs, cost, before, max(self._floor, before.gap / 30), shares, anchors)
             if self._endangered(0).any():  # take the step back, and then again with these rows in sight
@@ -189,7 +190,7 @@ class CentralPath:
                 (costs / sizes[useful]).mean() * weight,
             ),
         )
-        self._floor = max(min(error * 0.3, 10 * gap, 1), gap / 50, FINAL_GAP / 10)
+        self._floor = max(min(error * 0.15, 10 * gap, 1), gap / 50, FINAL_GAP / 10)
         order = np.argsort(x[:count])[: max(0, count - 3 * height - 1000)]
         kept = np.setdiff1d(np.arange(count), order[np.cumsum(x[order]) < min(gap, 1) * whole / 10])
         self._worlds = np.hstack([self._worlds[:, kept], fresh[:, useful]])

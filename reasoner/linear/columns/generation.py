@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
+from itertools import compress
 
 import numpy as np
 
@@ -116,6 +117,7 @@ class ColumnGeneration:
             coins = partial(space.random.integers, 2, size=len(weights), dtype=np.uint8)
             worlds = np.array([values[atom] if atom in values else coins() for atom in space.atoms])
             given, target = space.truth(worlds)[pricer.events[-2:, 0]] @ weights
+            pricer.mostly_true = list(compress(space.atoms, 2 * (worlds @ weights) > weights.sum()))
             prices = _prices(pricer, outer)
             if weights.min() == weights.max():
                 near = fit(pricer, worlds, bound, list(prices))
@@ -146,7 +148,7 @@ class ColumnGeneration:
         if len(estimate.binding) > 2 * workspace.few_rows or len(estimate.binding) == len(system.rows):
             with stage("proof of the multipliers", rows=len(estimate.binding)):
                 if (multipliers := exact_multipliers(pricer, estimate, workspace.deadline)) is not None:
-                    if (missed := pricer.missed(multipliers, estimate.worlds, estimate.weights)) is not None:
+                    if (missed := pricer.missed(multipliers)) is not None:
                         return missed
                     return self._optimum(pricer, multipliers.get(pricer.normal, ZERO), multipliers, NO_BOUND.witness)
         if len(estimate.binding) == len(system.rows):

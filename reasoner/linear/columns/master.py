@@ -71,8 +71,7 @@ class _Master:
             if self._attained(solution) == outer:
                 break
             yield Bracket(pricer.proved, partial(self._attained, solution))
-            known = (worlds, np.array([float(each / max(weights)) for each in weights]))
-            if (fresh := pricer.missed(multipliers, *known)) is None:
+            if (fresh := pricer.missed(multipliers)) is None:
                 break
             self._add(fresh)
         if solution.value <= 1 and self._attained(solution) is None:

@@ -38,6 +38,7 @@ class Pricer:
         target, given = self._goal = goal
         self.certain, self.workspace, self._likelihood = list(system.certain.values()), workspace, likelihood
         self.proved = Fraction(0)  # the best Lagrangian bound so far
+        self.mostly_true: list[int] = []  # the atoms of a typical world, where one is known
         self._search: Search | None = None
         self._rounds, self._due, self._wait = 0, FIRST_SEARCH, 1
         self.origins, rows = origins, [system.rows[index] for index in origins]
@@ -66,7 +67,9 @@ class Pricer:
 
     def restricted(self, system: System, rows: Iterable[int]) -> Pricer:
         origins = [self.origins[at] for at in rows]
-        return Pricer(system, origins, self.space.circuit, self._goal, self.workspace, self._likelihood)
+        part = Pricer(system, origins, self.space.circuit, self._goal, self.workspace, self._likelihood)
+        part.mostly_true = self.mostly_true
+        return part
 
     def with_goal(self, value: float | None) -> tuple[Array, Array]:
         """The events and coefficients of the rows, with "the ratio is `value`" in place of the normal row."""
@@ -126,14 +129,11 @@ class Pricer:
         vector = np.array([costs.get(event, 0) for event in self.space.events], object)
         return lambda truth: totals(truth.T, vector) <= 0
 
-    def missed(self, multipliers: Mapping[int, Fraction], worlds: Array, weights: Array) -> Array | None:
-        """Worlds of negative reduced cost. None proves the multipliers. A solution shows what is typical."""
-        costs, typical = self.exact_costs(multipliers)[0], self._typical_world(worlds, weights)
-        found = cheap_worlds(self.space.circuit, self.certain, costs, typical, self.workspace)
+    def missed(self, multipliers: Mapping[int, Fraction]) -> Array | None:
+        """Worlds of negative reduced cost. None proves the multipliers."""
+        costs = self.exact_costs(multipliers)[0]
+        found = cheap_worlds(self.space.circuit, self.certain, costs, self.mostly_true, self.workspace)
         return self.space.batch(found) if found.size else None
-
-    def _typical_world(self, worlds: Array, weights: Array) -> list[int]:
-        return [self.space.atoms[at] for at in np.flatnonzero(2 * (worlds @ weights) > weights.sum()).tolist()]
 
     def improving_columns(
         self,
@@ -151,26 +151,27 @@ class Pricer:
         costs, self._rounds = self.costs(rows, prices), self._rounds + 1
         if self._rounds < self._due:
             return self._annealed(costs, worlds, weights, most, margin)
-        found, complete = self._searched(self.multipliers(rows, prices), self._typical_world(worlds, weights), 8 * most)
+        found, complete = self._searched(self.multipliers(rows, prices), 8 * most)
         gains = -costs @ (truth := self.space.truth(found))
         if len(gains):  # for variety, the cheapest world of each event comes before the rest
             varied = np.union1d(truth.argmax(1), range(min(most // 2, len(gains))))
             found = found[:, varied[gains[varied] > margin][: 2 * most]]
         if complete and (not found.size or 4 * found.shape[1] > most):
+            self._wait = 1
             return found
         annealed = self._annealed(costs, worlds, weights, most, margin)
         better = gains.max(initial=0) > 1.2 * (-costs @ self.space.truth(annealed)).max(initial=0)
-        self._wait = max(1, self._wait // 2) if better else min(2 * self._wait, LONGEST_WAIT)
+        self._wait = max(1, self._wait // 2) if better or (complete and self._wait > 2) else min(2 * self._wait, LONGEST_WAIT)
         self._due = self._rounds + self._wait
         return np.hstack([found, annealed])
 
-    def _searched(self, multipliers: dict[int, Fraction], typical: list[int], most: int) -> tuple[Array, bool]:
+    def _searched(self, multipliers: dict[int, Fraction], most: int) -> tuple[Array, bool]:
         """Any multipliers give a bound, once the least reduced cost is paid on all the weight that there can be."""
         (costs, scale), space = self.exact_costs(multipliers), self.space
         if not self._search or not costs.keys() <= set(self._search.events):
             self._search = Search(space.circuit, self.certain, list(costs), self.workspace.deadline)
         effort = Effort(*(min(quick * self._wait, thorough) for quick, thorough in zip(QUICK, THOROUGH, strict=True)))
-        worlds, floor, complete = self._search.estimate(costs, typical, effort, most)
+        worlds, floor, complete = self._search.estimate(costs, self.mostly_true, effort, most)
         if not floor or self._likelihood():
             bound = multipliers.get(self.normal, 0) + Fraction(floor, scale) / (self._likelihood() if floor else 1)
             self.proved = max(self.proved, min(bound, Fraction(1)))

@@ -19,6 +19,7 @@ from reasoner.lp.floats import Array
 SAMPLE_SIZE = 1024  # worlds
 NEAR_CERTAIN = 16  # odds
 MOST_CORES = 20
+EMPHASIS = 3  # on the binding rows, which the many others would outvote
 MARGIN = 0.008  # by which an inequality should hold
 CLOSE_ENOUGH = 0.003
 MOST_SWEEPS = 30
@@ -57,6 +58,7 @@ class _Fit:
         self._events, self._coefficients = pricer.with_goal(value)
         tight = pricer.equal.copy()
         tight[list(binding)] = True
+        self._coefficients[list(binding)] *= EMPHASIS
         self._ceilings = np.where(tight, np.inf, 0).astype(np.float32)
         shares = space.truth(sample).sum(1)
         self._errors = (self._coefficients * shares[self._events]).sum(1) - np.where(tight, 0, MARGIN * self._count)
