@@ -1,8 +1,8 @@
 """Suites that time whole processes. Each yields a header and then rows."""
 
 import random
-from fractions import Fraction
 
+from benchmarks import families, references
 from benchmarks.measure import ROOT, check
 
 AGAINST_THE_BASELINE = [
@@ -54,9 +54,7 @@ def shapes(bench):
     yield "Input", "Status", "Time", "Memory"
     for family, size in SHAPES:
         run = bench.product(family, size)
-        if family == "chain":
-            check(Fraction(run.answers[0]["lower_exact"]) == Fraction(9, 10) ** (size + 1), family)
-        check(len(run.answers) == (size if "closure" in family else 1), family)
+        check(references.is_right(family, families.text(family, size, bench.seed), size, run.answers), family)
         yield f"`{family} {size}`", run.status, run.time, run.memory
 
 

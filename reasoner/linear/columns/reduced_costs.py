@@ -161,7 +161,9 @@ class Pricer:
             return found
         annealed = self._annealed(costs, worlds, weights, most, margin)
         better = gains.max(initial=0) > 1.2 * (-costs @ self.space.truth(annealed)).max(initial=0)
-        self._wait = max(1, self._wait // 2) if better or (complete and self._wait > 2) else min(2 * self._wait, LONGEST_WAIT)
+        self._wait = (
+            max(1, self._wait // 2) if better or (complete and self._wait > 2) else min(2 * self._wait, LONGEST_WAIT)
+        )
         self._due = self._rounds + self._wait
         return np.hstack([found, annealed])
 
