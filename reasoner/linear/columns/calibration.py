@@ -36,7 +36,7 @@ def calibrated(
     that have one are then tight, and only worlds of reduced cost 0 may stay.
     """
     sample, losses = _Sample(pricer, worlds, weights, multipliers), [np.inf, np.inf]
-    if sample.is_empty:
+    if multipliers is not None and not sample.evidence.any():
         return worlds[:, :0], weights[:0], False
     best = sample.worlds, sample.weights
     for _ in range(MOST_ROUNDS):
@@ -57,11 +57,16 @@ class _Sample:
         self._events, coefficients = pricer.events[:-2], pricer.coefficients[:-2]
         self._sides = np.array([coefficients.clip(min=0), (-coefficients).clip(min=0)])  # helpful and harmful
         self._tight[[row for row in multipliers or () if row < pricer.normal]] = True
+        self._given = pricer.events[pricer.normal, 0]
         self._may_stay = None if multipliers is None else pricer.complementary(multipliers)
         self.worlds, self.weights = worlds[:, :0], np.zeros(0)
         self._truth = np.zeros((len(pricer.space.events), 0), np.float32)
         self._add(worlds, weights / weights.sum())
-        self.is_empty = not self._truth[pricer.events[pricer.normal, 0]].any()
+
+    @property
+    def evidence(self) -> Array:
+        """The weight of each world where the query's condition holds, else 0."""
+        return self._truth[self._given] * self.weights
 
     def _add(self, worlds: Array, weights: Array) -> None:
         truth = self._space.truth(worlds)
@@ -123,7 +128,7 @@ class _Sample:
         """Keep the distinct worlds that have a share worth speaking of in some row."""
         first, weights = distinct(self.worlds, self.weights)
         shares = weights * self._by_world((self._sides / self._masses()[1][:, :, None]).sum(0))[first]
-        kept = (shares > 0.003) | (weights > 0.1 / len(weights))
+        kept = (shares > 0.003) | (weights > 0.1 / len(weights)) | (self.evidence > 0.003 * self.evidence.sum())[first]
         self.worlds, self.weights, self._truth = self.worlds[:, first[kept]], weights[kept], self._truth[:, first[kept]]
 
 

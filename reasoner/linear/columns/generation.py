@@ -38,6 +38,7 @@ NEAR_ATOMS = 28
 LOCAL_ATOMS = 12  # a query over more has no neighbourhood to speak of
 NEAR = 1e-8
 COMPLETIONS = 4
+RARE_EVIDENCE = 64  # worlds
 MOST_ROUNDS = 400
 
 Least = Callable[[System, int, int, Workspace], Optimum]
@@ -132,8 +133,10 @@ class ColumnGeneration:
                 worlds = worlds[:, kept]
             told["worlds"] = len(weights)
         scale = (1, max(2 * (1 - bound), 1e-6)) if bound > 0.5 else (0, 2 * max(bound, target / (given or 1)) or 1)
-        if not space.truth(worlds)[pricer.events[pricer.normal, 0]].any():
-            worlds, weights = np.hstack([first, worlds]), np.r_[weights.mean(), weights]
+        if not space.truth(worlds)[number := pricer.events[pricer.normal, 0]].any():  # evidence too rare to be sampled
+            parents = space.random.choice(len(weights), RARE_EVIDENCE, p=weights / weights.sum())
+            fresh = np.hstack([first, space.forced(worlds[:, parents], [space.events[number]] * RARE_EVIDENCE)])
+            worlds, weights = np.hstack([fresh, worlds]), np.r_[np.full(fresh.shape[1], weights.min() / 100), weights]
         return CentralPath(pricer, worlds, weights, list(prices), scale)
 
     def _attained(self, pricer: Pricer, path: CentralPath) -> Fraction | None:
