@@ -22,7 +22,8 @@ WATCHED_WITHIN = 0.004  # of a row's weight
 LEAST_SLACK = 0.008
 FRESH_ANCHOR = 0.05  # a world from pricing is freer to grow than one of the sample
 FINAL_GAP = 1e-9
-STEPS = 6  # at most, between two rounds of pricing
+WIDEST_GAP = 0.2  # that new worlds may bring back; from a wider one, the steps jam
+STEPS = 3  # at most, between two rounds of pricing
 
 
 class Estimate(NamedTuple):
@@ -190,7 +191,7 @@ class CentralPath:
                 (costs / sizes[useful]).mean() * weight,
             ),
         )
-        self._floor = max(min(error * 0.15, 10 * gap, 1), gap / 50, FINAL_GAP / 10)
+        self._floor = max(min(error * 0.3, 10 * gap, WIDEST_GAP), gap / 50, FINAL_GAP / 10)
         order = np.argsort(x[:count])[: max(0, count - 3 * height - 1000)]
         kept = np.setdiff1d(np.arange(count), order[np.cumsum(x[order]) < min(gap, 1) * whole / 10])
         self._worlds = np.hstack([self._worlds[:, kept], fresh[:, useful]])
