@@ -1,4 +1,4 @@
-"""Other people's formats, translated into syntax trees whose places point into the original file.
+"""Reading files in every format, as syntax trees whose places point into the original file.
 
 Start at `loader`, which follows includes through the table in `registry`. `convert` prints a translation.
 """

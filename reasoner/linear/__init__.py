@@ -1,1 +1,1 @@
-"""The linear core: the least P(target) / P(given) under homogeneous rows over events. Start at `core`."""
+"""The linear core: the least P(target) / P(given) under homogeneous rows. Start at `bounds`, then `core`."""

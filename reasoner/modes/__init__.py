@@ -1,4 +1,7 @@
-"""The table of modes. Each has a package, loaded on first use, that solves a Problem and explains the answer."""
+"""The table of modes. Each has a package, loaded on first use, that solves a Problem and explains the answer.
+
+Start at `MODES` below, then `bounds`.
+"""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Dempster-Shafer belief and plausibility. Start at `combination`."""
+"""Dempster-Shafer belief and plausibility. Start at `solving`, then `combination`."""

@@ -1,1 +1,1 @@
-"""Inheritance with exceptions, by lexicographic entailment. Start at `lexicographic`."""
+"""Inheritance with exceptions, by lexicographic entailment. Start at `solving`, then `lexicographic`."""

@@ -1,1 +1,1 @@
-"""The distribution of greatest entropy. Start at `entropy`."""
+"""The distribution of greatest entropy. Start at `solving`, then `entropy`."""
