@@ -20,7 +20,7 @@ from reasoner.independence.factorising import Factorisation, factorise
 from reasoner.independence.families import multiplied_out
 from reasoner.independence.model import model_of, uncertain_atoms
 from reasoner.linear import bounds as linear
-from reasoner.outcome import PARTIAL, UNSUPPORTED, Outcome
+from reasoner.outcome import PARTIAL, UNSUPPORTED, Outcome, Progress
 from reasoner.workspace import Workspace
 
 MOST_MEMBERS = 8  # of a statement in a bilinear program, where n of them take about 2**n equations
@@ -49,7 +49,7 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
 
         return mixtures.solve(problem, _as_one_block(problem), solve, workspace)
     smaller = multiplied_out(problem, workspace)
-    return smaller.restored(_entangled(smaller.problem, workspace))
+    return smaller.restored(_entangled(smaller.problem, workspace, progress))
 
 
 def product_form(problem: Problem) -> Factorisation | None:
@@ -76,10 +76,10 @@ def _by_outright_blocks(problem: Problem) -> Factorisation | None:
     return None if longest is None else factorise(problem, outright[longest].blocks, longest)
 
 
-def _entangled(problem: Problem, workspace: Workspace) -> Outcome:
+def _entangled(problem: Problem, workspace: Workspace, progress: Progress) -> Outcome:
     statements = [each for each in problem.constraints if isinstance(each, Independent)]
     if not statements:
-        return linear.solve(problem, workspace)
+        return linear.solve(problem, workspace, progress)
     members, found = max(len(statement.members) for statement in statements), None
     if factors := _by_outright_blocks(problem):
         from reasoner.independence import coupling

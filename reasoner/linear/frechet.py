@@ -36,10 +36,6 @@ class Rewriting(NamedTuple):
         return replace(outcome, noted=tuple(noted), support=support)
 
 
-def merged(problem: Problem) -> Problem:
-    return (rewritten(problem) or Rewriting(problem, ())).problem
-
-
 def rewritten(problem: Problem) -> Rewriting | None:
     """None if there is little to gain."""
     circuit, asked = Circuit(problem.nodes), [problem.target, problem.condition, *problem.evidence]

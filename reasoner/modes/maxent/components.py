@@ -2,7 +2,7 @@
 
 The distribution of greatest entropy is a product over the groups of atoms that statements connect. Those
 groups and the choices, each at its own greatest entropy, make a model in product form with point weights.
-`independent` takes no part in finding it, and is checked afterwards.
+`independent` takes no part in finding it, and must follow from its form: floats could not show an equality.
 """
 
 from __future__ import annotations
@@ -10,10 +10,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from fractions import Fraction
-from math import prod
 
 from kb.graphs import reachable
-from kb.ground.circuit import TRUE, Circuit
+from kb.ground.circuit import Circuit
 from kb.ground.problem import Choice, Choices, Independent, OneOf, Problem, literals_of
 from kb.numbers import total
 from reasoner.independence import product
@@ -26,21 +25,18 @@ from reasoner.modes.maxent import entropy
 from reasoner.outcome import APPROXIMATE, EXACT, UNSUPPORTED, Outcome
 from reasoner.workspace import Workspace
 
-WIDEST = 14  # formulas of one group that are read, or checked, together
-SLACK = Fraction(1, 10**6)
+WIDEST = 14  # formulas of one group that are read together
 
 
 def solve(problem: Problem, workspace: Workspace) -> Outcome:
     kept = [at for at, each in enumerate(problem.constraints) if not isinstance(each, Independent)]
     linear = Rewriting(problem.keeping(kept), list(zip(kept)))
-    if (outcome := linear.restored(_by_groups(linear.problem, workspace))).status == UNSUPPORTED:
-        return outcome
-    bare = linear.problem._replace(mechanisms=(), evidence=(), target=TRUE, condition=TRUE)
-    for at, each in enumerate(problem.constraints if outcome.lower is not None else ()):
-        if isinstance(each, Independent) and not _separated(each, bare) and not _satisfied(each, bare, workspace):
-            note = "the distribution of greatest entropy is not known to satisfy"
+    for at, each in enumerate(problem.constraints):
+        workspace.deadline.check()
+        if isinstance(each, Independent) and not _separated(each, linear.problem):
+            note = "`maxent` cannot honour independence between formulas that other statements connect"
             return Outcome(UNSUPPORTED, note=note, noted=(at,))
-    return outcome
+    return linear.restored(_by_groups(linear.problem, workspace))
 
 
 def _by_groups(problem: Problem, workspace: Workspace) -> Outcome:
@@ -99,24 +95,3 @@ def _separated(statement: Independent, problem: Problem) -> bool:
     group_of = {atom: at for at, group in enumerate(_connected(free)) for atom in group}
     homes = [group_of[min(atoms)] for atoms in free[-len(statement.blocks) :] if atoms]
     return len(homes) == len(set(homes))
-
-
-def _satisfied(statement: Independent, problem: Problem, workspace: Workspace) -> bool:
-    """In numbers: each joint value of the members has the product of its blocks' probabilities."""
-    if len(statement.members) >= WIDEST:
-        return False
-    if isinstance(joint := entropy.joint(problem, [*statement.members, statement.given], workspace), Outcome):
-        return False
-    cells: Sequence[Fraction] = joint[len(joint) // 2 :]
-    whole, masks, start = total(cells), [], 0
-    for block in statement.blocks:
-        masks.append((1 << len(block)) - 1 << start)
-        start += len(block)
-    marginals: dict[tuple[int, int], Fraction] = defaultdict(Fraction)
-    for state, share in enumerate(cells):
-        for mask in masks:
-            marginals[mask, state & mask] += share
-    return not whole or all(
-        abs(whole * prod(marginals[mask, state & mask] / whole for mask in masks) - share) <= SLACK * share
-        for state, share in enumerate(cells)
-    )

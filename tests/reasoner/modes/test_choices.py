@@ -46,7 +46,6 @@ def test_ds_takes_each_choice_as_a_source(seed):
         ("0.2 :: a. 0.9 :: b | a. 0.5 :: c <- a. 0.5 :: c <- b.", "c", 0.18 * 0.75 + 0.02 * 0.5 + 0.4 * 0.5),
         ("0.2 :: a. 0.3 :: b. independent a, b.", "a, b", 0.06),
         ("0.2 :: h. 0.9 :: a | h. 0.8 :: b | h. independent a, b | h.", "a, b | h", 0.72),
-        ("0.5 :: a. 0.5 :: b. 0.25 :: a, b. independent a, b.", "a ; b", 0.75),
         ("n(N) :- between(1, 60, N). 0.1 :: x(N) :- n(N). independent { x(N) : n(N) }.", "not x(_)", 0.9**60),
     ],
 )
