@@ -78,7 +78,7 @@ def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:
     asked = set(circuit.atoms([target]) if evidence else ())
     layers = {at: 1 for at, coding in enumerate(codings) if len(asked) <= SMALL_TARGET and asked & {*coding.heads}}
     layers |= implicit(tables)
-    key = nodes, root, tuple(codings), tuple(layers.items()), target, given
+    key = nodes, target, evidence, tuple(codings), tuple(layers.items())
     tries = attempts(circuit, root, codings, layers, [failing], workspace.deadline)
     while not (found := workspace.diagrams.peek(key) or next(tries)):
         yield None
