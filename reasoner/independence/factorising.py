@@ -97,11 +97,19 @@ def _atoms(circuit: Circuit, literals: Collection[int]) -> Collection[int]:
     return nodes if all(circuit.nodes[node] is None for node in nodes) else circuit.atoms(nodes)
 
 
+def _is_vacuous(statement: Constraint) -> bool:
+    """For a statement on constants alone."""
+    if not isinstance(statement, Conditional):
+        return False
+    return statement.given != TRUE or statement.lower <= (statement.then == TRUE) <= statement.upper
+
+
 def _own_statements(
     problem: Problem, circuit: Circuit, owner: dict[int, int], asked: list[int], skipped: int | None
 ) -> dict[int, list[int]]:
     """By block. Statements that share an unlisted atom go together: to a block, if only that one touches them."""
     atoms = {at: _atoms(circuit, literals_of(each)) for at, each in enumerate(problem.constraints) if at != skipped}
+    atoms = {at: own for at, own in atoms.items() if own or not _is_vacuous(problem.constraints[at])}
     holders, read = defaultdict(list), set(circuit.atoms(asked)) - owner.keys()
     for index, own in atoms.items():
         for atom in own:

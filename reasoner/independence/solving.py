@@ -1,7 +1,7 @@
 """The choice of method, from the most structure to the least.
 
 1. Choices, and blocks that only their own statements speak of, are a model in product form (`product`).
-2. Choices on top of anything else are summed out, one vertex at a time (`mixtures`).
+2. Choices on top of anything else are summed out, one vertex at a time (`mixtures`), or else only enclosed.
 3. Independent atoms that are seen only through one formula become one atom (`families`).
 4. Blocks beside other atoms and statements are seen through a few classes (`coupling`).
 5. Any other independence is a bilinear program (`bilinear`).
@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from kb.deadline import OutOfRoom
+from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.circuit import TRUE
 from kb.ground.problem import Independent, Problem, is_default
 from reasoner.independence import product
@@ -20,7 +20,7 @@ from reasoner.independence.factorising import Factorisation, factorise
 from reasoner.independence.families import multiplied_out
 from reasoner.independence.model import model_of, uncertain_atoms
 from reasoner.linear import bounds as linear
-from reasoner.outcome import PARTIAL, UNSUPPORTED, Outcome, Progress
+from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, INCONSISTENT, PARTIAL, UNSUPPORTED, Outcome, Progress
 from reasoner.workspace import Workspace
 
 MOST_MEMBERS = 8  # of a statement in a bilinear program, where n of them take about 2**n equations
@@ -47,7 +47,10 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     if problem.mechanisms:
         from reasoner.independence import mixtures
 
-        return mixtures.solve(problem, _as_one_block(problem), solve, workspace)
+        try:
+            return mixtures.solve(problem, _as_one_block(problem), solve, workspace)
+        except OutOfRoom:
+            return _enclosed(problem, workspace, progress)
     smaller = multiplied_out(problem, workspace)
     return smaller.restored(_entangled(smaller.problem, workspace, progress))
 
@@ -74,6 +77,26 @@ def _by_outright_blocks(problem: Problem) -> Factorisation | None:
     }
     longest = max(outright, key=lambda at: len(outright[at].members), default=None)
     return None if longest is None else factorise(problem, outright[longest].blocks, longest)
+
+
+def _enclosed(problem: Problem, workspace: Workspace, progress: Progress) -> Outcome:
+    from reasoner.independence.lowering import relaxations
+
+    deadline = workspace.deadline
+    for relaxed in relaxations(problem):
+        with suppress(OutOfRoom, OutOfTime), deadline.within(deadline.remaining / 2):
+            found = solve(relaxed, workspace)
+            if found.status in (IMPOSSIBLE, INCONSISTENT):
+                return Outcome(found.status)
+            if found.lower is not None and found.upper is not None:
+                progress.enclose(found.lower, found.upper)
+            if found.status in (EXACT, APPROXIMATE):
+                break
+    note = (
+        "the chance rules meet too many uncertain atoms that no `independent` statement sets apart;"
+        " the tight bounds lie inside these, and more time would not help"
+    )
+    return Outcome(PARTIAL, progress.lower, progress.upper, note=note)
 
 
 def _entangled(problem: Problem, workspace: Workspace, progress: Progress) -> Outcome:

@@ -43,7 +43,7 @@ class CutSets(NamedTuple):
 
 def cut_sets(problem: Problem, limit: int, workspace: Workspace) -> CutSets | Outcome:
     """Basic events that are observed keep their values, and stand in no set. Raises OutOfTime."""
-    lowered, choices = without_mechanisms(problem)
+    lowered, choices, copies = without_mechanisms(problem)
     flat, old = lowered._replace(mechanisms=tuple(choices)), Circuit(lowered.nodes)
     numbers = [(at, choice) for at, each in enumerate(problem.mechanisms) for choice in range(len(each.choices))]
     events: dict[int, Event] = {
@@ -51,7 +51,7 @@ def cut_sets(problem: Problem, limit: int, workspace: Workspace) -> CutSets | Ou
         for number, each in zip(numbers, choices, strict=True)
         for head, atom in enumerate(each.heads)
     }
-    events.update(zip(uncertain_atoms(flat), uncertain_atoms(problem), strict=True))
+    events.update({copies[atom]: atom for atom in uncertain_atoms(problem) if atom in copies})
     seen = [x for x in old.conjuncts([flat.condition, *flat.evidence]) if old.nodes[abs(x)] is None]
     circuit, images = Circuit(), {abs(literal): TRUE if literal > 0 else FALSE for literal in seen}
     exclusive = [each for choice in choices for each in old.exactly_one(choice.heads)[:-1]]

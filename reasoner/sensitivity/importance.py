@@ -184,6 +184,9 @@ def _measured(event: Event, now: Outcome, estimate: _Estimate) -> Importance:
     birnbaum, achievement, kept = (t[0] - f[1], t[1] - f[0]), _ratio(t, p), _ratio(f, p)
     if estimate.trend:
         birnbaum = _within(birnbaum, (0.0, 1.0) if estimate.trend > 0 else (-1.0, 0.0))
+        less, more = (0.0, 1.0), (1.0, math.inf)
+        kept = _within(kept, less if estimate.trend > 0 else more)
+        achievement = _within(achievement, more if estimate.trend > 0 else less)
     if p[0]:  # the answer is the mean of the two cases, so each differs from it by a share of their difference
         steepness = _product(birnbaum, (1 / p[1], 1 / p[0]))
         loss, gain = (_product(steepness, each) for each in (estimate.chance, _complement(estimate.chance)))

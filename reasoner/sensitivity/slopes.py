@@ -36,10 +36,20 @@ from reasoner.sensitivity.importance import outcome_of
 from reasoner.workspace import Workspace
 
 NEGLIGIBLE = 1e-11  # of a bound, for a whole interval; less is rounding
+NUDGE = Fraction(1, 10**6)
 SMALL_STEP, SAFE_STEP = Fraction(1, 10**9), Fraction(1, 100)  # of an interval, for exact and approximate answers
 
 Weight = int | tuple[int, int, int]  # a statement; or a mechanism, one of its choices, and one of its heads
-Rates = dict[Weight, list[float]]  # as in a Slope
+
+
+class Rates(defaultdict[Weight, list[float]]):
+    """As in a Slope. `in_programs` are the statements whose rates come from multipliers."""
+
+    def __init__(self) -> None:
+        super().__init__(lambda: [0.0] * 4)
+        self.in_programs: set[int] = set()
+        self.midpoints: dict[Weight, Callable[[], Outcome]] = {}
+        self.left = 0
 
 
 class Slope(NamedTuple):
@@ -64,22 +74,52 @@ def slopes(problem: Problem, outcome: Outcome, workspace: Workspace) -> Slopes |
     """`outcome` is the answer to the Problem. Raises OutOfTime."""
     if outcome.status not in (EXACT, APPROXIMATE) or outcome.upper is None:
         return outcome
-    intervals, rates, left = dict(_intervals(problem)), defaultdict[Weight, list[float]](lambda: [0.0] * 4), 0
-    midpoints: dict[Weight, Callable[[], Outcome]] = {}
-    if not problem.mechanisms and Independent not in map(type, problem.constraints):
-        _by_multipliers(problem, rates, workspace)
-    elif intervals and not _by_derivatives(problem, outcome, rates, midpoints, workspace):
-        left = _by_solving(problem, outcome, intervals, rates, workspace)
+    intervals = dict(_intervals(problem))
+    rates = _rates(problem, outcome, intervals, workspace)
+    _add_outer_ends(problem, outcome, intervals, rates, workspace)
     gains = {
         at: sum(map(abs, rates[at])) * float(upper - lower) for at, (lower, upper) in intervals.items() if at in rates
     }
     ranked = []
     for weight in sorted((at for at in gains if gains[at] > NEGLIGIBLE * outcome.upper), key=lambda at: -gains[at]):
         middle = Fraction(sum(intervals[weight]), 2)
-        solve = midpoints.get(weight) or partial(_solved, problem, weight, middle, middle, workspace)
+        solve = rates.midpoints.get(weight) or partial(_solved, problem, weight, middle, middle, workspace)
         a, b, c, d = rates[weight]
         ranked.append(Slope(weight, a, b, c, d, solve))
-    return Slopes(ranked, left)
+    return Slopes(ranked, rates.left)
+
+
+def _rates(problem: Problem, outcome: Outcome, intervals: dict[Weight, frechet.Box], workspace: Workspace) -> Rates:
+    rates = Rates()
+    if not problem.mechanisms and Independent not in map(type, problem.constraints):
+        _by_multipliers(problem, rates, workspace)
+    elif intervals and not _by_derivatives(problem, outcome, rates, workspace):
+        return _by_solving(problem, outcome, intervals, workspace)
+    return rates
+
+
+def _add_outer_ends(
+    problem: Problem, outcome: Outcome, intervals: dict[Weight, frechet.Box], rates: Rates, workspace: Workspace
+) -> None:
+    """An end at 0 or 1 has no row, and so no multiplier, until it is moved a little inward."""
+    outer = {at: box for at, box in intervals.items() if at in rates.in_programs and (box[0] == 0 or box[1] == 1)}
+    if not outer:
+        return
+    moved = problem
+    for weight, (lower, upper) in outer.items():
+        step = NUDGE * min(upper - lower, outcome.upper or 1)
+        step = Fraction(1, 1 << step.denominator.bit_length() - step.numerator.bit_length())
+        moved = _reweighed(moved, weight, lower or step, upper - step * (upper == 1))
+    nearby = solving.solve(moved, workspace)
+    if nearby.status in (EXACT, APPROXIMATE):
+        found = _rates(moved, nearby, outer, workspace)
+    else:  # other statements hold some weight at its end
+        found = _by_solving(problem, outcome, outer, workspace)
+    rates.left += found.left
+    for weight, box in outer.items():
+        for at in range(4):
+            if box[at % 2] == at % 2:
+                rates[weight][at] = found[weight][at]
 
 
 def _intervals(problem: Problem) -> Iterator[tuple[Weight, frechet.Box]]:
@@ -93,11 +133,14 @@ def _intervals(problem: Problem) -> Iterator[tuple[Weight, frechet.Box]]:
 
 
 def _solved(problem: Problem, weight: Weight, lower: Number, upper: Number, workspace: Workspace) -> Outcome:
-    """With a narrower weight."""
+    return solving.solve(_reweighed(problem, weight, lower, upper), workspace)
+
+
+def _reweighed(problem: Problem, weight: Weight, lower: Number, upper: Number) -> Problem:
     if isinstance(weight, int):
         statements = list(problem.constraints)
         statements[weight] = statements[weight]._replace(lower=lower, upper=upper)  # type: ignore[union-attr]
-        return solving.solve(problem._replace(constraints=tuple(statements)), workspace)
+        return problem._replace(constraints=tuple(statements))
     number, at, head = weight
     mechanisms, choices = list(problem.mechanisms), list(problem.mechanisms[number].choices)
     least, most = list(choices[at].lower), list(choices[at].upper)
@@ -106,7 +149,7 @@ def _solved(problem: Problem, weight: Weight, lower: Number, upper: Number, work
     ends = [(max(low, high - excess), min(high, low + spare)) for low, high in zip(least, most, strict=True)]
     choices[at] = Choice(choices[at].body, *zip(*ends, strict=True))
     mechanisms[number] = mechanisms[number]._replace(choices=Choices(choices))
-    return solving.solve(problem._replace(mechanisms=tuple(mechanisms)), workspace)
+    return problem._replace(mechanisms=tuple(mechanisms))
 
 
 def _add_row(rates: list[float], side: int, row: Row, price: Number) -> None:
@@ -118,6 +161,7 @@ def _add_row(rates: list[float], side: int, row: Row, price: Number) -> None:
 def _by_multipliers(problem: Problem, rates: Rates, workspace: Workspace) -> None:
     theory, target, given, _ = pose(problem, workspace)
     system, owners = limit_system(theory, given, workspace)
+    rates.in_programs.update(range(len(problem.constraints)))
     for side, goal in enumerate((target, -target)):
         optimum = least(system, goal, given, workspace)
         if binding := {at: price for at, price in optimum.multipliers.items() if price}:
@@ -130,11 +174,10 @@ def _by_multipliers(problem: Problem, rates: Rates, workspace: Workspace) -> Non
 
 
 def _by_solving(
-    problem: Problem, outcome: Outcome, intervals: dict[Weight, frechet.Box], rates: Rates, workspace: Workspace
-) -> int:
-    """Returns how many weights are left."""
-    rates.clear()
-    left = len(intervals)
+    problem: Problem, outcome: Outcome, intervals: dict[Weight, frechet.Box], workspace: Workspace
+) -> Rates:
+    rates = Rates()
+    rates.left = len(intervals)
     with suppress(OutOfTime, OutOfRoom):
         for weight, (lower, upper) in intervals.items():
             step, own = (upper - lower) * (SMALL_STEP if outcome.status == EXACT else SAFE_STEP), [0.0] * 4
@@ -144,17 +187,11 @@ def _by_solving(
                 for side, (new, old) in enumerate([(moved.lower, outcome.lower), (moved.upper, outcome.upper)]):
                     if new is not None and old is not None and (moved.status == EXACT or abs(new - old) > old / 10**6):
                         own[2 * side + end] = float((new - old) / step) * (-1 if end else 1)
-            rates[weight], left = own, left - 1
-    return left
+            rates[weight], rates.left = own, rates.left - 1
+    return rates
 
 
-def _by_derivatives(
-    problem: Problem,
-    outcome: Outcome,
-    rates: Rates,
-    midpoints: dict[Weight, Callable[[], Outcome]],
-    workspace: Workspace,
-) -> bool:
+def _by_derivatives(problem: Problem, outcome: Outcome, rates: Rates, workspace: Workspace) -> bool:
     """False if the Problem is not in product form, or too much for floats."""
     if not (product := product_of(problem, workspace)):
         return False
@@ -190,7 +227,7 @@ def _by_derivatives(
                 for weight, end, rate in weights if variable >= count else _statements(product, variable, problem, own):
                     rates[weight][2 * side + end] += -rate if side else rate
                     if corners and (variable >= count or len(product.parts[variable].statements) == 1):
-                        midpoints[weight] = partial(at_midpoint, table)
+                        rates.midpoints[weight] = partial(at_midpoint, table)
     return True
 
 
@@ -251,6 +288,7 @@ def _through_block(
     else:  # a coin has its true state first
         polytope, by_state = Polytope.of(product.factors.alone(part, problem.constraints), workspace), costs[::-1]
     assert isinstance(polytope, Polytope)
+    rates.in_programs.update(part.statements)
     solution, unit = polytope.optimum(list(map(Fraction, by_state.tolist())))
     for number, (statement, row, condition) in polytope.weights.items():
         if price := solution.dual.get(number):

@@ -37,7 +37,7 @@ def _with_sources(problem: Problem) -> Problem:
     """The caller's statements keep their numbers."""
     from reasoner.independence.lowering import without_mechanisms
 
-    lowered, choices = without_mechanisms(problem)
+    lowered, choices, _ = without_mechanisms(problem)
     circuit, added = Circuit(lowered.nodes), list[Constraint]()
     for heads, _, ((_, lower, upper),) in choices:
         outcomes = [*heads, -heads[0] if len(heads) == 1 else circuit.atom()]

@@ -18,7 +18,7 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     if any(isinstance(each, Conditional) and (each.usually or each.given != TRUE) for each in problem.constraints):
         from reasoner.independence.lowering import without_mechanisms
 
-        lowered, _ = without_mechanisms(problem)
+        lowered = without_mechanisms(problem).problem
         if found := candidates(lowered, pose(lowered, workspace).theory, workspace)[0]:
             return Outcome(UNSUPPORTED, note="`inherit` cannot inherit this beside chance rules", noted=(found[0],))
     return tight.solve(problem, workspace)

@@ -10,7 +10,8 @@ from problog.program import PrologString
 
 from benchmarks import chance, families
 from reasoner import Reasoner
-from reasoner.independence import product
+from reasoner.api import as_query
+from reasoner.independence import lowering, product, solving
 from reasoner.independence.compiled import diagram, portfolio
 from tests.reasoner.independence import vertices
 from tests.reasoner.independence.test_product import answer_by, assert_close, question, small_program
@@ -149,3 +150,36 @@ def test_atoms_that_are_not_listed_meet_no_limit():
     assert result(reasoner.ask("pair, odd")) == (0, high)
     both = ask(text, "pair ; triple")[1]
     assert result(reasoner.ask("pair ; triple, storm")) == (low, both)
+
+
+def test_queries_that_differ_only_in_their_evidence_share_no_answer():
+    reasoner = Reasoner.from_text("0.7 :: a | b. [0.1, 0.3] :: b. 0.5 :: c. independent c, { a, b }.")
+    assert result(reasoner.ask("b ; not a | (c ; a), b")) == (1, 1)
+    assert result(reasoner.ask("b ; not a | (c ; a), not b")) == (0, 1)
+
+
+def faults(count):
+    text = f"n(X) :- between(1, {count}, X). [0.1, 0.2] :: f(X) :- n(X). independent {{ f(X) : n(X) }}."
+    return text + "0.5 :: t <- f(X), n(X)."
+
+
+def test_a_statement_that_always_holds_changes_nothing():
+    assert ask(faults(12) + "1 :: f(1) ; not f(1).", "t") == ask(faults(12), "t")
+
+
+def test_chance_rules_on_many_atoms_with_one_unlisted_are_enclosed():
+    answer = Reasoner.from_text(faults(12) + "0.3 :: x. 0.2 :: t <- x.").ask("t")
+    lower, upper = ask(faults(12) + "0.3 :: x <- true. 0.2 :: t <- x.", "t")
+    assert answer.status == "partial" and "`independent`" in answer.message
+    assert 0.4 < answer.lower <= lower and upper <= answer.upper < 0.95
+
+
+@pytest.mark.parametrize("seed", seeds(20))
+def test_relaxations_enclose_the_answer(seed):
+    rng = random.Random(seed)
+    rules, names = small_program(rng, 300, precise=0.4)
+    reasoner = Reasoner.from_text(vertices.text_of(rules, []))
+    problem = reasoner.inquiry.ground(as_query(question(rng, names)[2]).statement.formula).problem
+    tight, *wider = [solving.solve(each, reasoner.workspace) for each in (problem, *lowering.relaxations(problem))]
+    if tight.lower is not None:
+        assert all(each.lower - 1e-6 <= tight.lower and tight.upper <= each.upper + 1e-6 for each in wider)

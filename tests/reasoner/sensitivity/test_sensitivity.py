@@ -82,6 +82,12 @@ def test_slopes_lie_between_those_of_a_small_exact_change_either_way(seed):
 @pytest.mark.parametrize(
     "text, query, wanted",
     [
+        ("[0, 0.3] :: a. [0.5, 1] :: b | a.", "a, b", {0: (0.5, 0, 0, 1), 1: (0, 0, 0, 0.3)}),
+        (
+            "[0, 0.3] :: a. [0.5, 1] :: b | a. 0.5 :: c. independent { a, b }, c.",
+            "a, b, c",
+            {0: (0.25, 0, 0, 0.5), 1: (0, 0, 0, 0.15)},
+        ),
         ("[0.2, 0.3] :: a. [0.8, 0.9] :: b | a.", "b", {0: (0.8, 0, -0.1, 0), 1: (0.2, 0, 0, 0.2)}),
         (
             "[0.1, 0.2] :: a. [0.3, 0.4] :: b. [0.4, 0.5] :: not c. independent { a, b }, c.",
@@ -93,7 +99,7 @@ def test_slopes_lie_between_those_of_a_small_exact_change_either_way(seed):
 def test_slopes_by_hand(text, query, wanted):
     found, workspace = grounded(text, query)
     ranked = sloping.slopes(found.problem, solving.solve(found.problem, workspace), workspace).ranked
-    assert {each.weight: each[1:5] for each in ranked} == {at: pytest.approx(x) for at, x in wanted.items()}
+    assert {each.weight: each[1:5] for each in ranked} == {at: pytest.approx(x, abs=1e-5) for at, x in wanted.items()}
 
 
 @pytest.mark.parametrize("seed", seeds(50))
@@ -154,3 +160,15 @@ def test_cut_sets_of_choices_keep_observed_events_and_exclusive_heads():
         2,
         [(1, Fraction(2, 5)), (2, Fraction(1, 20))],
     )
+
+
+def test_cut_sets_name_uncertain_atoms_beside_chance_rules():
+    found, workspace = grounded("0.05 :: a. 0.2 :: b. independent a, b. 0.5 :: c <- b.", "a ; c")
+    sets = [events for events, _ in cut_sets(found.problem, 5, workspace).sets]
+    assert [[found.names[each].name for each in events if isinstance(each, int)] for events in sets] == [["b"], ["a"]]
+
+
+def test_measures_keep_their_sign_where_the_answer_may_be_0():
+    found, workspace = grounded("[0, 0.1] :: a. [0, 0.2] :: b. [0, 0.5] :: c. independent a, b, c.", "a ; b, c")
+    ranked = importance(found.problem, solving.solve(found.problem, workspace), workspace).ranked
+    assert [(each.criticality[0], each.achievement[0] >= 1) for each in ranked] == [(0, True)] * 3
