@@ -11,6 +11,7 @@ test: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2
 
 # The same tests on the oldest versions that setup.cfg allows. Only Python 3.11 and 3.12 have wheels for them all.

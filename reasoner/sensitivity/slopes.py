@@ -102,7 +102,9 @@ def _add_outer_ends(
     problem: Problem, outcome: Outcome, intervals: dict[Weight, frechet.Box], rates: Rates, workspace: Workspace
 ) -> None:
     """An end at 0 or 1 has no row, and so no multiplier, until it is moved a little inward."""
-    outer = {at: box for at, box in intervals.items() if at in rates.in_programs and (box[0] == 0 or box[1] == 1)}
+    outer: dict[Weight, frechet.Box] = {
+        at: box for at, box in intervals.items() if at in rates.in_programs and (box[0] == 0 or box[1] == 1)
+    }
     if not outer:
         return
     moved = problem
