@@ -162,7 +162,7 @@ class Reasoner:
         from reasoner.cases.columns import Cases
         from reasoner.cases.fitting import fit
 
-        found = fit(self.base, Cases(self.base, table, self.slips.warn), confidence)
+        found = fit(self.base, Cases(self.base, table, self.slips.warn), confidence, self.slips.warn)
         self.journal.swap(found.change)
         return found
 

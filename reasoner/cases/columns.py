@@ -21,6 +21,7 @@ from kb.language.syntax import Atom, Constant, Formula, Predicate, negation, var
 from kb.stages import stage
 from kb.store.base import KnowledgeBase
 from kb.store.spelling import neighbour
+from reasoner.inquiry.strays import namesake, stray
 
 TRUTHS: dict[Constant, bool] = {"yes": True, "true": True, 1: True, "no": False, "false": False, 0: False}
 GAPS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"])
@@ -146,14 +147,28 @@ class _Header:
             raise self.table.error(f"the column `{title}` may be {' or '.join(map(show_predicate, named))}")
         if named and named[0][1] < 2:
             return self._of_predicate(title, named[0][0])
-        if atom := _written_atom(name, self._predicates):
+        if atom := self._atom(name):
+            if said := stray(self.base, atom):
+                self.warn(f"in the column `{title}`, {said}")
             return Column(title, atom, [], self._read)
         if named or _folded(name.partition("(")[0].strip()) in self._by_name:
             hint = "name it by an atom without variables, such as p(a, b), or by a predicate with one argument"
             raise self.table.error(f"the column `{title}` fits no atom of the model", hint=hint)
-        if meant := neighbour(name.casefold(), self._by_name.__contains__):
+        atom = namesake(self.base.program, (name,)) or namesake(self.base.program, (name.lower(),))
+        if meant := show(atom) if atom else neighbour(name.casefold(), self._by_name.__contains__):
             self.warn(f"the column `{title}` is not in the model, so it is left aside; did you mean {meant}?")
         return None
+
+    def _atom(self, name: str) -> Atom | None:
+        """As it is written; or in lower case, as the readers of other formats put names, if the model has that."""
+        if atom := _written_atom(name, self._predicates):
+            return atom
+        atom = _written_atom(name.lower(), self._predicates)
+        if atom is None or self.base.program.kinds[atom.predicate] == CRISP:
+            return None
+        with self.base.snapshot() as state:
+            known = all(arg in state.sorts.constants((atom.predicate, at)) for at, arg in enumerate(atom.args))
+        return atom if known else None
 
     def _of_predicate(self, title: str, name: str) -> Column:
         atom = Atom(name) if (name, 0) in self._predicates else None

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from numbers import Real
 from typing import Any, NamedTuple
 
 from kb.errors import InputError, Place, Source
@@ -19,6 +20,8 @@ from reasoner.cases.columns import Cases
 from reasoner.cases.counting import Counts, Tally
 from reasoner.cases.identification import Structure
 from reasoner.results.lines import counted
+
+TALLIES = frozenset(["count", "counts", "n", "freq", "frequency", "cases"])  # columns of a table of frequencies
 
 
 class Estimate(NamedTuple):
@@ -47,13 +50,16 @@ class Fit:
         return f"<Fit of {counted(len(self.weights), 'weight')}>"
 
 
-def fit(base: KnowledgeBase, cases: Cases, confidence: float) -> Fit:
+def fit(base: KnowledgeBase, cases: Cases, confidence: float, warn: Callable[[str], None]) -> Fit:
     """The base is not changed: apply the result's `change`."""
-    if not 0 < confidence < 1:
+    if not isinstance(confidence, Real) or not 0 < float(confidence) < 1:
         raise InputError("the confidence must lie between 0 and 1", hint="write 0.95 for 95%")
     clauses = base.program.unfitted
     if not clauses:
         raise InputError("there is no weight to fit", hint="write `?` for it, as in `? :: flies | bird.`")
+    for title in sorted(set(cases.table.columns) - {column.title for column in cases.columns}):
+        if title.strip().casefold() in TALLIES:
+            warn(f"the column `{title}` is left aside: each row counts as one case")
     with stage("fitting", rows=len(cases), statements=len(clauses)):
         structure = Structure(base, cases)
         tally = Tally(cases, structure.definition)

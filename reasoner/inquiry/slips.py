@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 from typing import Any
 
-from kb.analysis.kinds import CRISP, UNCERTAIN
+from kb.analysis.kinds import CRISP, DEFINED, UNCERTAIN
 from kb.analysis.program import Program, open_atoms
 from kb.analysis.symmetry import constants_of
 from kb.graphs import reachable
@@ -28,6 +28,7 @@ from kb.language.syntax import (
 from kb.store.base import KnowledgeBase
 from kb.store.journal import Step
 from kb.store.spelling import likely_meant, neighbour, neighbouring
+from reasoner.inquiry.strays import stray
 from reasoner.results.answer import Citation
 
 FEW = 20  # clauses, which are quicker to look at than the whole program
@@ -52,7 +53,7 @@ class Slips:
         asserted = [
             each for each in observed if each.asserted and (each.place or not base.program.kinds.crisp(each[0]))
         ]
-        self.tell(self._lone_constants(asserted, step.queries))
+        self._of_names(asserted, step.queries, (UNCERTAIN, DEFINED))
         self.tell(idle_evidence(base, observed if len(observed) == len(added) else [*observed, *base.weighed.values()]))
         if len(observed) < len(added):
             self.tell(general_facts(base, added))
@@ -62,10 +63,10 @@ class Slips:
     def of_supposition(self, clauses: list[Clause]) -> None:
         self.tell(unused(self._base, clauses, (), {clause.place for clause in clauses}))
         self.tell(idle_evidence(self._base, clauses))
-        self.tell(self._lone_constants(clauses, ()))
+        self._of_names(clauses, (), (UNCERTAIN, DEFINED))
 
     def of_query(self, query: Clause) -> None:
-        self.tell(self._lone_constants([query], ()))
+        self._of_names([query], (), (DEFINED,))  # an uncertain atom is told of once it is grounded
         if missing := _clauseless(self._base):
             reached = _rested_on(self._base, query)
             self.tell(without_clauses(self._base, *each) for each in missing.items() if each[0] in reached)
@@ -90,6 +91,20 @@ class Slips:
                 self._unspoken[atom.predicate] += 1
                 more = "; further such atoms are not named" * (self._unspoken[atom.predicate] == MOST_OF_A_KIND)
                 self.tell([(None, said + more)])
+
+    def _of_names(self, clauses: list[Clause], queries: Sequence[Clause], kinds: Collection[str]) -> None:
+        """Misspelt constants, or else the atoms of these kinds that the model does not have."""
+        self.tell(lone := list(self._lone_constants(clauses, queries)))
+        base, told = self._base, {id(clause) for clause, _ in lone}
+        asked = set(atoms(tuple(query.statement for query in queries)))
+        strays = (
+            (clause, said)
+            for clause in clauses[:MOST_SPELT]
+            for atom in atoms(clause.statement)
+            if id(clause) not in told and base.program.kinds[atom.predicate] in kinds and atom not in asked
+            if (said := stray(base, atom))
+        )
+        self.tell(islice(strays, MOST_OF_A_KIND))
 
     def _lone_constants(self, clauses: list[Clause], queries: Iterable[Clause]) -> Iterator[Slip]:
         base, asked = self._base, constants_of(tuple(query.statement for query in queries))

@@ -6,7 +6,7 @@ import pytest
 
 from kb.store.spelling import neighbour
 from reasoner import InputWarning, Reasoner
-from tests.support import BIRDS
+from tests.support import BIRDS, ROOT
 
 
 def warned(text, *queries, told=()):
@@ -76,3 +76,30 @@ def test_evidence_that_can_have_no_effect(tmp_path):
     assert "0.1 :: fails(a)." in str(reasoner.why("occurs(top)"))
     with pytest.warns(InputWarning, match="top is no basic event"):
         reasoner.tell("coupled(top, duct)")
+
+
+@pytest.mark.parametrize(
+    "query, given, words",
+    [
+        ("occurs(no_cooling)", {"evidence": ["fails(pump_c)"]}, r"no weight or rule speaks of fails\(pump_c\)$"),
+        ("occurs(no_cooling)", {"evidence": ["fails(train_a)"]}, r"did you mean occurs\(train_a\)"),
+        ("occurs(no_cooling)", {"evidence": ["not occurs(tank)"]}, r"no rule gives occurs\(tank\)"),
+        ("occurs(pump_a)", {}, r"so it is false; did you mean fails\(pump_a\)"),
+    ],
+)
+def test_an_atom_that_the_model_does_not_have(query, given, words):
+    with pytest.warns(InputWarning, match=words):
+        Reasoner.from_files(ROOT / "examples" / "cooling.xml").ask(query, **given)
+
+
+@pytest.mark.parametrize("title, words", [("fails(pump_c)", "speaks of"), ("Pump_B", r"mean fails\(pump_b\)")])
+def test_a_column_that_the_model_does_not_have(title, words):
+    reasoner = Reasoner.from_files(ROOT / "examples" / "cooling.xml")
+    with pytest.warns(InputWarning, match=words):
+        (answer,) = reasoner.ask_each("occurs(train_a)", {"fails(Pump_A)": ["yes"], title: ["yes"]})
+    assert answer.lower == 1
+
+
+def test_a_table_of_frequencies_is_not_taken_for_cases_in_silence():
+    with pytest.warns(InputWarning, match="each row counts as one case"):
+        Reasoner.from_text("? :: a.").fit({"a": ["yes", "no"], "Count": [90, 10]})
