@@ -7,21 +7,23 @@ from itertools import islice
 from typing import Any
 
 from kb.deadline import OutOfRoom, OutOfTime
+from kb.errors import InputError
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show, show_item
-from kb.language.syntax import Clause, Observation, is_op, observed_formula, operands
+from kb.language.syntax import Atom, Clause, Observation, is_op, observed_formula, operands
 from kb.store.base import KnowledgeBase
 from reasoner.explain.reasons import BOTH, Reasons, crisp_reasons
 from reasoner.inquiry import Inquiry, as_answer
 from reasoner.inquiry.jeffrey import Mixture, sightings_of
 from reasoner.modes import MODES
-from reasoner.outcome import EXACT, PARTIAL, out_of_time
+from reasoner.outcome import EXACT, PARTIAL, Outcome, out_of_time
 from reasoner.results.answer import Answer, Citation
 from reasoner.results.explanation import MOST_NAMED, Case, Explanation
 from reasoner.results.lines import MOST_LISTED
 
 MOST_LEADING = 5
 RANKING = 3.0  # seconds
+TOLERANCE = 2e-6  # between two approximations of one answer
 
 
 def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool, patience: float) -> Explanation:
@@ -32,7 +34,8 @@ def explain(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool, patien
 
         with inquiry.timed(RANKING):
             if not (events := importance(inquiry, query.statement.formula)).left:
-                explanation.leading = [each for each in events.ranked if each.criticality[0] > 0][:MOST_LEADING]
+                others = (each for each in events.ranked if each.atom != answer.query)
+                explanation.leading = [each for each in others if each.criticality[0] > 0][:MOST_LEADING]
         with inquiry.timed(RANKING):
             weights = [] if explanation.leading else narrow(inquiry, query.statement.formula).ranked
             explanation.steepest = list(dict.fromkeys(each.statement for each in weights))[:MOST_LEADING]
@@ -49,10 +52,12 @@ def _explained(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool, pat
             return explanation
         grounded = inquiry.ground(formula)
         outcome = inquiry.outcome(grounded, mode) if answer.status != PARTIAL else out_of_time()
+        _check_current(answer, outcome)
         reasons = Reasons(inquiry, grounded, mode, outcome, patience)
         explanation.because, explanation.minimal = citations(reasons.because), reasons.minimal
         if brief:
             return explanation
+        explanation.facts = {Citation.of(each) for each in reasons.because if type(each.statement) is Atom}
         explanation.evidence = list(dict.fromkeys(map(show_item, grounded.evidence)))
         explanation.evidence += [show(each.observation) for each in sightings_of(grounded)]
         explanation.set_aside = _set_aside(inquiry.base, grounded)
@@ -66,6 +71,14 @@ def _explained(inquiry: Inquiry, query: Clause, answer: Answer, brief: bool, pat
         needed = grounded.problem.keeping(reasons.indexes(reasons.weighed))
         MODES[mode].explain(explanation, grounded, needed, workspace)
     return explanation
+
+
+def _check_current(answer: Answer, outcome: Outcome) -> None:
+    ends = (answer.lower, outcome.lower), (answer.upper, outcome.upper)
+    slack = 0 if answer.status == outcome.status == EXACT else TOLERANCE
+    if outcome.status != PARTIAL and any(x is not None and y is not None and abs(x - y) > slack for x, y in ends):
+        hint = "ask why inside `with r.supposing(evidence):`"
+        raise InputError("this answer was given under other evidence or weights", hint=hint)
 
 
 def citations(clauses: list[Clause]) -> list[Citation]:

@@ -47,10 +47,9 @@ def message(outcome: Outcome, grounded: Grounded, mode: str) -> str:
         return outcome.note
     clauses = {id(clause): clause for clause, _ in map(grounded.instances.__getitem__, outcome.noted)}
     if outcome.status == IMPOSSIBLE and grounded.choices:  # the chance rules nearest to the evidence
-        problem = grounded.problem
-        seen_atoms = set(
-            Circuit(problem.nodes).atoms([problem.condition, *(problem.evidence[at] for at in outcome.clashing)])
-        )
+        problem, circuit = grounded.problem, Circuit(grounded.problem.nodes)
+        given = set(circuit.conjuncts([problem.condition, *(problem.evidence[at] for at in outcome.clashing)]))
+        seen_atoms = set() if any(-each in given for each in given) else set(circuit.atoms(given))
         for mechanism, rules in zip(problem.mechanisms, grounded.choices, strict=True):
             if not seen_atoms.isdisjoint(mechanism.heads):
                 clauses |= {id(rule.clause): rule.clause for rule in rules}

@@ -19,6 +19,7 @@ from reasoner.results.lines import Line, Result, line, paragraph
 
 LABEL_WIDTH, NUMBERS_WIDTH = 24, 20
 MOST_ROWS = 100
+FAULT_TREE = "<fault tree>"
 COLUMNS = ["query", "mode", "status", "lower", "upper", "message"]
 BELIEVED, DISBELIEVED, OPEN = "believed", "disbelieved", "open"
 
@@ -126,7 +127,14 @@ class Citation(NamedTuple):
         statement = Rule(*statement.formula.parts) if type(clause.statement) is Rule else statement
         return cls.of(clause)._replace(text=f"{show(statement)}.", reading="")
 
+    @property
+    def is_implied(self) -> bool:
+        """Whether it is one of the statements by which the reader of a fault tree states independence."""
+        return self.file == FAULT_TREE or (self.text.startswith("<") and self.reading.startswith("basic_event("))
+
     def __str__(self) -> str:
+        if self.is_implied:
+            return f"{FAULT_TREE}: the basic events are independent, unless coupled"
         where = "" if self.file is None else f"{self.file}: " if self.file[:1] == "<" else f"{self.file}:{self.line}: "
         return where + abridged(" ".join((self.reading or self.text).split()))
 

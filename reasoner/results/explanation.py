@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from reasoner.results.answer import Answer, Citation, abridged, remarks, row
 from reasoner.results.intervals import probability_text
-from reasoner.results.lines import Line, Result, line, listing, paragraph
+from reasoner.results.lines import MOST_LISTED, Line, Result, line, listing, paragraph
 from reasoner.results.rankings import Event
 
 MOST_WORLDS, MOST_NAMED = 12, 20
@@ -70,6 +70,7 @@ class Explanation(Result):
     answer: Answer
     because: list[Citation] = field(default_factory=list)
     minimal: bool = False
+    facts: set[Citation] = field(default_factory=set, repr=False)  # of `because`
     behind: dict[str, list[Citation]] = field(default_factory=dict)
     witnesses: dict[str, list[World]] = field(default_factory=dict)
     evidence: list[str] = field(default_factory=list)
@@ -92,6 +93,13 @@ class Explanation(Result):
         yield from remarks(self.answer)
         yield from self.details()
 
+    def _digest(self, citations: list[Citation]) -> list[Citation]:
+        """What a reader implies comes last, and once. A list that will be cut short has its facts after the rest."""
+        stated = [each for each in citations if not each.is_implied]
+        if len(stated) > MOST_LISTED:
+            stated.sort(key=self.facts.__contains__)
+        return stated + [each for each in citations if each.is_implied][:1]
+
     def details(self) -> Iterator[Line]:
         because, behind = self.because, self.behind
         if self.leading:
@@ -100,13 +108,13 @@ class Explanation(Result):
         yield from listing("the bounds depend most on", self.steepest)
         if behind and behind.get("lower") != behind.get("upper"):
             for side, citations in behind.items():
-                yield from listing(f"the {side} bound rests on", citations)
+                yield from listing(f"the {side} bound rests on", self._digest(citations))
                 if not citations:
                     yield line(f"the {side} bound needs no statement", "heading", 2)
             weighed = {citation for citations in behind.values() for citation in citations}
-            yield from listing("with", [citation for citation in because if citation not in weighed])
+            yield from listing("with", self._digest([each for each in because if each not in weighed]))
         elif because:
-            yield from listing("because", because)
+            yield from listing("because", self._digest(because))
         elif self.minimal:
             yield line("no statement is needed for this answer", "heading", 2)
         if not self.minimal:

@@ -1,4 +1,4 @@
-"""The report after a change: old interval, new interval, and what was retracted or concluded."""
+"""The report after a change: old interval, new interval, and which conclusions came and went."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from reasoner.results.answer import BELIEVED, DISBELIEVED, OPEN, Answer, row, st
 from reasoner.results.lines import Line, counted, line, listing, paragraph
 
 FEW, MOST_SHOWN, MOST_NAMED = 4, 12, 20
-CONCLUSIONS = {BELIEVED: "concluded true", DISBELIEVED: "concluded false", OPEN: ""}
+RETRACTED = "retracted"
 
 
 class Shift(NamedTuple):
@@ -39,11 +39,13 @@ class Shifts:
     lost: list[str] = field(default_factory=list)  # queries that are now bad input
     left: int = 0
     counted: bool = True
+    stale: list[str] = field(default_factory=list)  # of those left, the first few that were asked
 
 
 def verdict(shift: Shift, threshold: Fraction) -> str:
     old, new = standing(shift.before, threshold) if shift.before else OPEN, standing(shift.after, threshold)
-    return "" if old == new else "; ".join(filter(None, ["retracted" * (old != OPEN), CONCLUSIONS[new]]))
+    words = [RETRACTED * (old != OPEN), f"now {new}" * (new != OPEN)]
+    return "" if old == new else "; ".join(filter(None, words))
 
 
 def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula], mode: str) -> Iterator[Line]:
@@ -55,30 +57,33 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
         return (
             not shift.watched,
             not (shift.asked and said),
-            "retracted" not in said,
+            RETRACTED not in said,
             not shift.asked,
             not said,
             -shift.distance,
         )
 
     changed.sort(key=rank)
-    notable = sum(shift.asked or bool(verdict(shift, threshold)) for shift in changed)
+    notable = sum(shift.asked or RETRACTED in verdict(shift, threshold) for shift in changed)
     shown = min(max(notable, FEW), MOST_SHOWN)
     messages = set()
     for shift in changed[:shown]:
-        said = verdict(shift, threshold)
+        said, now = verdict(shift, threshold), standing(shift.after, threshold)
         if shift.before:
-            yield [("query", shift.after.query), ("retracted" if "retracted" in said else "concluded", f"  {said}")]
+            yield [("query", shift.after.query), (RETRACTED if RETRACTED in said else now, f"  {said}")]
             yield from row("  was", shift.before, style="note")
             yield from row("  now", shift.after, style="note")
         else:
-            yield from row(shift.after.query, shift.after, said or "new")
+            yield from row(shift.after.query, shift.after, "new" if now == OPEN else now)
         if not shift.after.settled and shift.after.message not in messages:
             messages.add(shift.after.message)
             yield from paragraph(shift.after.message)
     if hidden := changed[shown:]:
         verdicts = [verdict(shift, threshold) for shift in hidden]
-        counts = [(sum(word in said for said in verdicts), word) for word in ("retracted", "concluded")]
+        counts = [
+            (sum(word in said for said in verdicts), word)
+            for word in (RETRACTED, f"now {BELIEVED}", f"now {DISBELIEVED}")
+        ]
         told = "".join(f", {count:,} {word}" for count, word in counts if count)
         names = [shift.after.query for shift in sorted(hidden, key=lambda shift: not shift.asked)[:MOST_NAMED]]
         more = ["..."] * (len(hidden) > MOST_NAMED)
@@ -86,6 +91,7 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
     yield from listing("can no longer be asked", shifts.lost, indent=0)
     if shifts.left or not shifts.counted:
         left = counted(shifts.left, "answer") + ("" if shifts.counted else ", and others not counted,")
-        yield line(f"left {left} that this may change; ask to see them", "warning")
+        named = f", such as {'; '.join(shifts.stale)}" if shifts.stale else ""
+        yield from paragraph(f"left {left} that this may change{named}; ask to see them", "warning", indent=0)
     elif not changed and not shifts.lost:
         yield line(f"no other answer changed under {mode}", "note")

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from kb.errors import TYPED, InputError, Source, nearest
@@ -16,7 +17,8 @@ from kb.language.syntax import TRUE, Atom, Clause, Include, Query
 from kb.numbers import Number, number_text
 from reasoner.api import as_query, check_choice
 from reasoner.modes import MODES
-from reasoner.results.lines import line
+from reasoner.results.answer import Citation, abridged
+from reasoner.results.lines import line, listing
 from reasoner.results.shifts import shift_lines
 from reasoner.shell.listing import evidence_lines, listing_lines
 from reasoner.shell.queries import PATIENCE
@@ -76,16 +78,19 @@ def execute(session: Session, text: str) -> None:
 
 
 def _run(session: Session, text: str) -> None:
-    for clause in parse_typed(Source(TYPED, text), bare="query"):
-        if type(clause.statement) is Query:
-            query = clause.statement
+    """Changes that stand together are one step."""
+    clauses = parse_typed(Source(TYPED, text), bare="query")
+    for changing, group in groupby(clauses, lambda clause: type(clause.statement) not in (Query, Include)):
+        if changing:
+            session.change(list(group))
+            continue
+        for clause in group:
+            if type(query := clause.statement) is Include:
+                session.load([query.path])
+                continue
             if type(query.formula) is Atom and query.guard != TRUE and "?-" not in text:
                 session.say("read as a query with a guard; to add a rule, put `assert` before it")
             session.ask(clause)
-        elif type(clause.statement) is Include:
-            session.load([clause.statement.path])
-        else:
-            session.change(clause)
 
 
 def _command(name: str, argument: str) -> Action:
@@ -143,6 +148,8 @@ def _save(session: Session, argument: str) -> None:
     path = words[0] if len(words) == 1 else os.path.expanduser(argument)
     backup = session.reasoner.save(path)
     session.say(f"saved {path}" + (f"; the file that was there is now {backup}" if backup else ""))
+    if session.reasoner.base.widening.amount:
+        session.say("the weights were saved as written, not widened", "warning")
 
 
 @command("listing", "[NAME]")
@@ -161,15 +168,19 @@ def _evidence(session: Session, argument: str) -> None:
 def _set(session: Session, argument: str) -> None:
     """give a statement a new weight"""
     session.reasoner.replace(argument)
-    session.report(session.reasoner.journal.steps[-1].changes)
+    changes = session.reasoner.journal.steps[-1].changes
+    added, removed = ([clause for change in changes for clause in change[side]] for side in (0, 1))
+    if len(removed) > max(len(added), 1):  # two chance rules were two chances
+        session.show(listing("this replaces all of", list(map(Citation.of, removed)), indent=0))
+    session.report(changes)
 
 
 @command("undo")
 def _undo(session: Session, argument: str) -> None:
     """take back the last change"""
     step = session.reasoner.journal.undo()
-    typed = [clause.place.text for clause in step.script if clause.place]
-    session.say(f"undone: {typed[0] if typed else 'the load' if step.script else 'the reload'}")
+    typed = abridged(" ".join(dict.fromkeys(" ".join(each.place.text.split()) for each in step.script if each.place)))
+    session.say(f"undone: {typed or ('the load' if step.script else 'the reload')}")
     session.report([change.inverse() for change in reversed(step.changes)])
 
 

@@ -1,15 +1,27 @@
 """The state of a shell, and what it does with a query or a change."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from typing import Any
 
 from kb.analysis.kinds import UNCERTAIN, Kinds
 from kb.datalog.bodies import is_absence
 from kb.deadline import Cancelled
 from kb.errors import InputError
 from kb.language.printer import show_predicate
-from kb.language.syntax import Atom, Clause, Evidence, Formula, Observation, Update, observed_formula, operands
-from kb.store.base import Change
+from kb.language.syntax import (
+    Atom,
+    Clause,
+    Evidence,
+    Formula,
+    Observation,
+    Update,
+    canonical,
+    observed_formula,
+    operands,
+)
+from kb.store.base import Change, KnowledgeBase
 from reasoner.api import Reasoner
 from reasoner.inquiry.slips import unused
 from reasoner.outcome import IMPOSSIBLE, OK, Progress
@@ -78,40 +90,38 @@ class Session:
         if queries_before:
             self.report(step.changes)
 
-    def change(self, clause: Clause) -> None:
-        """Run an `assert` or a `retract`. A statement that is no query is asserted."""
-        update = clause.statement if type(clause.statement) is Update else Update("assert", clause.statement)
-        reasoner, asserted = self.reasoner, [update.statement] if update.keyword == "assert" else []
+    def change(self, clauses: Sequence[Clause]) -> None:
+        """Run `assert` and `retract` as one step, with one report. A statement that is no query is asserted."""
+        updates = [
+            each if type(each.statement) is Update else each._replace(statement=Update("assert", each.statement))
+            for each in clauses
+        ]
+        asserted = [each.statement.statement for each in updates if each.statement.keyword == "assert"]
         observed = [observed_formula(each) for each in asserted if isinstance(each, Atom | Evidence)]
         observed += [each.formula for each in asserted if type(each) is Observation]
-        kinds, warnings = reasoner.base.program.kinds, self._warnings
-        twins = [twin for each in asserted for twin in reasoner.base.reweighed_by(each)]
-        reasoner.execute([clause._replace(statement=update)])
+        reasoner, kinds, warnings = self.reasoner, self.reasoner.base.program.kinds, self._warnings
+        reasoner.execute(updates)
         if not (changes := reasoner.journal.steps[-1].changes):
             reasoner.undo()
             self.say("that is already in the knowledge base")
             return
         try:
             shifts = self.tracker.shifts(changes, self.single_mode)
-            if observed and (clash := self._clash(observed[0], changes, shifts)):
+            if observed and (clash := self._clash(observed, changes, shifts)):
                 raise Refused(f"refused: {clash.message}")
         except BaseException:
             reasoner.undo()
             raise
         if warnings == self._warnings:
-            fresh = [
-                each
-                for each in changes[0].added
-                if type(each.statement) in (Atom, Evidence, Observation) and _is_first(each, reasoner)
-            ]
-            for _, said in unused(reasoner.base, fresh, meant_to_matter=[clause.place]):
+            fresh = _first_of_their_kind([each for change in changes for each in change.added], reasoner.base)
+            for _, said in unused(reasoner.base, fresh, meant_to_matter={each.place for each in clauses}):
                 self._warn(said)
         quiet = warnings == self._warnings
         for said in self._closed_predicates(kinds):
             self._warn(said)
-        if twins:
+        if twin := next(_twins(asserted, reasoner.base), None):
             self._warn(
-                f"this stands beside the statement below; to replace that, :undo and use :set\n{Citation.of(twins[0])}"
+                f"this stands beside the statement below; to replace that, :undo and use :set\n{Citation.of(twin)}"
             )
         if shifts != Shifts() or quiet:
             conjuncts = [each for formula in observed for each in operands(formula, ",")]
@@ -131,11 +141,11 @@ class Session:
         closed = [] if after is before else [each for each in before if before[each] == UNCERTAIN != after[each]]
         return [f"{show_predicate(each)} is no longer uncertain: what is not stated of it is false" for each in closed]
 
-    def _clash(self, observed: Formula, changes: Sequence[Change], shifts: Shifts) -> Answer | None:
+    def _clash(self, observed: list[Formula], changes: Sequence[Change], shifts: Shifts) -> Answer | None:
         """An answer that shows new evidence to be impossible, whether observed itself or derived from a fact."""
         inquiry = self.reasoner.inquiry
         suspects = [shift.formula for shift in shifts.changed if shift.after.status == IMPOSSIBLE]
-        for formula in [observed, *(each for each in suspects if type(each) is Atom)][:3]:
+        for formula in observed + [each for each in suspects if type(each) is Atom][:2]:
             if (answer := inquiry.answer(formula, "bounds")).status == IMPOSSIBLE:
                 with self.reasoner.journal.flipped(changes):
                     if inquiry.answer(formula, "bounds").status != IMPOSSIBLE:
@@ -143,12 +153,22 @@ class Session:
         return None
 
 
-def _is_first(clause: Clause, reasoner: Reasoner) -> bool:
-    """False for a further fact of its predicate."""
-    return (
-        type(clause.statement) is not Atom
-        or len(reasoner.base.facts.relations[clause.statement.predicate].clauses) == 1
-    )
+def _first_of_their_kind(added: list[Clause], base: KnowledgeBase) -> list[Clause]:
+    """The evidence, and the facts of predicates that had none."""
+    counts = Counter(each.statement.predicate for each in added if type(each.statement) is Atom)
+    relations = base.facts.relations
+    new = {each for each in counts if each in relations and len(relations[each].clauses) == counts[each]}
+    return [
+        each
+        for each in added
+        if type(each.statement) in (Evidence, Observation) or (type(each[0]) is Atom and each[0].predicate in new)
+    ]
+
+
+def _twins(asserted: Sequence[Any], base: KnowledgeBase) -> Iterator[Clause]:
+    """The clauses that say the same as one of these statements, with another weight."""
+    for statement in reversed(asserted):
+        yield from (each for each in base.reweighed_by(statement) if canonical(each.statement) != canonical(statement))
 
 
 class Refused(InputError):

@@ -33,7 +33,7 @@ STYLES = {
     **dict.fromkeys(["prompt", "query", "heading"], "bold"),
     **dict.fromkeys(["number", "bar"], "ansicyan"),
     **dict.fromkeys(["keyword", "command"], "ansiblue bold"),
-    **dict.fromkeys(["believed", "concluded", "quoted"], "ansigreen"),
+    **dict.fromkeys(["believed", "quoted"], "ansigreen"),
     **dict.fromkeys(["disbelieved", "variable"], "ansimagenta"),
     "retracted": "ansired bold",
     "error": "ansired",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from kb.analysis.kinds import DEFINED, Kinds
@@ -17,7 +18,7 @@ from kb.store.impact import collective, covers, touched
 from reasoner.api import Reasoner
 from reasoner.outcome import APPROXIMATE, PARTIAL
 from reasoner.results.answer import Answer
-from reasoner.results.shifts import Shift, Shifts
+from reasoner.results.shifts import FEW, Shift, Shifts
 
 PROMPTLY = 1.0  # seconds for the answers on each side of the change
 MOST_RECOMPUTED = 2000
@@ -92,7 +93,8 @@ class Tracker:
         ]
         moved = [shift for shift in changed if _differs(shift.before, shift.after)]
         lost = [old.query for each, now in after.items() if not now and subjects[each] and (old := before[each])]
-        return Shifts(moved, lost, len(subjects) - len(after), counted)
+        stale = islice((show(each) for each, asked in subjects.items() if asked and each not in after), FEW)
+        return Shifts(moved, lost, len(subjects) - len(after), counted, list(stale))
 
     def _is_watched(self, formula: Formula) -> bool:
         patterns = (query.formula for query in self.watched.values())

@@ -99,7 +99,7 @@ def test_in_the_shell(tmp_path):
     assert Shell("")(f":load {tmp_path}/saved.kb", "flies(X)") == shell("flies(X)")
     with pytest.raises(InputError, match="refused: these weights cannot be met"):
         shell("observe 0.5 :: bird(opus)")
-    assert "concluded true" in shell(":undo")
+    assert "now believed" in shell(":undo")
 
 
 def test_on_the_command_line():

@@ -49,7 +49,7 @@ def test_a_conclusion_is_retracted_and_comes_back():
         r"flies\(tweety\)  retracted.*\n  was +0.9 to 0.95.*\n  now +0 to 0.05", shell("assert penguin(tweety)")
     )
     assert "opus" not in plain(shell.lines)
-    assert re.search(r"flies\(tweety\) .*concluded true", shell(":undo"))
+    assert re.search(r"flies\(tweety\) .*now believed", shell(":undo"))
     assert "retracted" not in shell(":threshold 0.99", "assert penguin(tweety)")
 
 
@@ -65,7 +65,7 @@ def test_easy_mistakes_are_pointed_out():
 
 
 def test_a_conclusion_says_which_way_it_went():
-    assert Shell("")("0.01 :: pump").endswith("concluded false")
+    assert Shell("")("0.01 :: pump").endswith("| disbelieved")
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_set_replaces_a_weight():
 def test_widening_reports_what_it_retracts():
     shell = Shell()
     assert re.search(r"flies\(tweety\)  retracted\n.*\n  now +0.7 to 1", shell("flies(tweety)", ":widen 0.2"))
-    assert "concluded true" in shell(":widen 0")
+    assert "now believed" in shell(":widen 0")
 
 
 def test_suggest_leaves_out_rivals_and_takes_a_pattern():
@@ -120,7 +120,7 @@ def test_earlier_and_watched_queries_are_reported():
     )
     shell("flies(tweety), bird(tweety)", ":watch big(X)")
     assert "flies(tweety), bird(tweety)  retracted" in shell("assert emperor(tweety)")
-    assert "big(opus)  retracted; concluded true" in shell("assert size(opus, 9)")
+    assert "big(opus)  retracted; now believed" in shell("assert size(opus, 9)")
     assert "big" not in shell(":unwatch big(X)", "assert size(sam, 9)")
 
 
@@ -302,3 +302,31 @@ def test_ctrl_c_cancels_only_the_query_even_with_no_place_for_history(tmp_path):
     child.send(":quit\r")
     child.expect(pexpect.EOF)
     assert child.wait() == 0
+
+
+def test_changes_on_one_line_are_one_step():
+    shell = Shell("0.5 :: a. 0.5 :: b. c :- a, b.")
+    assert re.fullmatch(r"c  now believed\n  was +0 to 0.5 .*\n  now +1 .*", shell("c", "assert a. assert b."))
+    assert shell(":undo").startswith("undone: assert a. assert b.")
+    for entry in ("assert a. retract b.", "assert a. assert b. assert not c."):
+        with pytest.raises(InputError):
+            shell(entry)
+        assert shell(":evidence") == "no evidence"
+    assert "nothing uses d/1" in shell("assert d(1). assert d(2). assert e. retract e.")
+    assert ":set" not in shell("retract 0.5 :: a. 0.4 :: a.")
+
+
+def test_set_and_save_say_what_they_drop(tmp_path):
+    shell = Shell("0.1 :: a <- true. 0.2 :: a <- true.")
+    assert "replaces all of" in shell(":set 0.3 :: a <- true") and "replaces" not in shell(":set 0.4 :: a <- true")
+    assert "not widened" in shell(":widen 0.1", f":save {tmp_path / 'a.kb'}")
+
+
+def test_a_contradiction_is_not_blamed_on_chance_rules():
+    with pytest.raises(InputError, match="cannot be true"):
+        Shell("0.5 :: a <- true.")("assert a", "assert not a")
+
+
+def test_why_on_a_fault_tree_leads_with_gates_and_weights():
+    lines = str(Reasoner.from_files(ROOT / "examples" / "cooling.xml").why("occurs(no_cooling)")).split("\n")
+    assert "occurs(no_cooling) :-" in lines[2] and len(lines) == 11 and "independent, unless coupled" in lines[-1]
