@@ -63,7 +63,10 @@ class Alternative:
                     yield atom, Derivation(atom.args, tuple(decidable), place)
 
     def check_calls(self) -> None:
-        self.compiler.rules.check(self.guard, variables(self.heads[0].atom), (), self.compiler.place)
+        """A call that has all its values can fail only by a fault in the callee, which is reported there."""
+        bound = self.compiler.rules.bound_by(self.guard, variables(self.heads[0].atom))
+        lacking = tuple([literal for literal in self.guard if not bound.issuperset(variables(literal))])
+        self.compiler.rules.check(lacking, bound, (), self.compiler.place)
 
     @cached_property
     def template(self) -> Template:

@@ -98,6 +98,7 @@ def test_random_programs(seed, write, run):
         "0.6::a; 0.6::b. query(a). query(b).",
         "1.5::a. query(a).",
         "a; b. query(a).",
+        "p(X) :- X > 0. q :- q. q :- p(X). query(q).",
     ],
 )
 def test_what_problog_refuses_is_refused(text, write):
