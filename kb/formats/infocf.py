@@ -13,8 +13,20 @@ from collections.abc import Callable
 
 from kb import limits
 from kb.errors import Source
-from kb.formats.registry import Remark
-from kb.language.syntax import FALSE, TRUE, Atom, Clause, Declaration, Formula, Op, Query, Weighted, atoms, negation
+from kb.language.syntax import (
+    FALSE,
+    TRUE,
+    Atom,
+    Clause,
+    Declaration,
+    Formula,
+    Op,
+    Query,
+    Remark,
+    Weighted,
+    atoms,
+    negation,
+)
 from kb.language.tokens import Tokens
 
 NAME = r"[^\W\d_][\w-]*"

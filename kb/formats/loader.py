@@ -9,8 +9,8 @@ from pathlib import Path
 from kb import limits
 from kb.deadline import Deadline
 from kb.errors import InputError, Place, Source
-from kb.formats.registry import Context, Format, Remark, format_of
-from kb.language.syntax import Clause, Include
+from kb.formats.registry import Context, Format, format_of
+from kb.language.syntax import Clause, Include, Remark
 
 
 def including(paths: Iterable[str | os.PathLike[str]]) -> list[Clause]:

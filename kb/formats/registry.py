@@ -48,12 +48,6 @@ def format_of(path: str | os.PathLike[str]) -> Format:
     return FORMATS.get(PurePath(path).suffix.lower(), NATIVE)
 
 
-class Remark(NamedTuple):
-    """In place of a statement: a warning about the file."""
-
-    message: str
-
-
 class Context:
     """What readers may need beyond their files. `remarks` collects their warnings, as clauses of Remark."""
 

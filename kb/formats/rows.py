@@ -8,11 +8,12 @@ from typing import Any
 
 from kb import limits
 from kb.errors import InputError, Source
-from kb.formats.registry import Remark
 from kb.formats.tables.cells import Values, constant, decimal_marks
 from kb.formats.tables.frames import columnar, of_dicts
 from kb.formats.tables.sheets import Sheet
-from kb.language.syntax import Atom, Clause
+from kb.language.syntax import Atom, Clause, Remark
+
+TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def parse(source: Source, name: str) -> Iterator[Clause]:
@@ -21,7 +22,7 @@ def parse(source: Source, name: str) -> Iterator[Clause]:
         message = f"this row is read as the header, but {number} is no name for a column"
         raise sheet.error(message, hint="put a row of names above the data")
     yield from (Clause(Remark(message), sheet.place(line)) for line, message in sheet.doubts.items())
-    value = Values(sheet).__getitem__
+    value, count = Values(sheet).__getitem__, 0
     for count, (line, cells) in enumerate(sheet, 1):
         if "" in cells:
             raise sheet.error(f"the cell under `{sheet.columns[cells.index('')]}` is empty", line, "a fact has no gaps")
@@ -33,6 +34,8 @@ def parse(source: Source, name: str) -> Iterator[Clause]:
         except InputError as error:
             raise sheet.error(error.message, line, error.hint) from None
         yield Clause(Atom(name, row), sheet.place(line))
+    if count > 1 and cells[0].lower().rstrip(":") in TOTALS:
+        yield Clause(Remark("this last row is read as a fact; delete it if it is a total"), sheet.place(line))
 
 
 def facts_from(name: str, rows: Any) -> list[Clause]:

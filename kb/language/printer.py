@@ -26,6 +26,7 @@ from kb.language.syntax import (
     Op,
     Predicate,
     Query,
+    Remark,
     Rule,
     Unfitted,
     Var,
@@ -76,7 +77,9 @@ def show(node: Any, context: int = 0) -> str:
 
 
 def show_statement(statement: Any) -> str:
-    """As it is written in a file."""
+    """As it is written in a file. A remark is not."""
+    if type(statement) is Remark:
+        return ""
     return f"{'assert ' * (type(statement) is Evidence)}{show(statement)}."
 
 

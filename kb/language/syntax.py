@@ -176,6 +176,13 @@ class Include:
     name: str | None = None  # of the predicate that a table gives
 
 
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """In place of a statement: a reader's warning about its file."""
+
+    message: str
+
+
 Statement = Atom | Rule | Weighted | Group | Chance | Declaration | Evidence | Observation
 
 

@@ -47,6 +47,15 @@ def test_a_title_that_is_a_guess_gets_a_warning(title, write):
     assert [place.text for _, place, _ in context.remarks] == ["part,rate,hours"]
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("Rates\n" + CLEAN, ":2: part,rate,hours\n.*as a title"), (CLEAN + "Total,0.04,1502\n", ":4: Total.*\n.*a total")],
+)
+def test_warnings_reach_the_user(text, said, write):
+    with pytest.warns(match=said):
+        Reasoner.from_files(write("rate.csv", text))
+
+
 def test_cells_are_data(write):
     text = 'a\tb\nX\t007\n1/3\tTRUE\n"two\nlines"\t-2\np(a), q\t5" pipe\n'
     assert rows(write("t.tsv", text)) == [("X", "007"), ("1/3", "true"), ("two\nlines", -2), ("p(a), q", '5" pipe')]
