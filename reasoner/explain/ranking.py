@@ -1,6 +1,6 @@
 """Names for what `reasoner.sensitivity` finds in a Problem. All of it is about the tight bounds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TypeVar
 
@@ -26,7 +26,10 @@ MODE = "bounds"
 def narrow(inquiry: Inquiry, formula: Formula) -> Narrowing:
     def fill(found: Narrowing, grounded: Grounded) -> None:
         ranked, found.left = _ready(slopes(grounded.problem, inquiry.outcome(grounded, MODE), inquiry.workspace))
-        found.ranked = [_weight(inquiry, grounded, found.answer.query, slope) for slope in ranked]
+        distinct: dict[Hashable, Slope] = {}
+        for slope in ranked:
+            distinct.setdefault(_interval(grounded, slope), slope)
+        found.ranked = [_weight(inquiry, grounded, found.answer.query, slope) for slope in distinct.values()]
 
     return _ranking(Narrowing, inquiry, formula, fill)
 
@@ -82,6 +85,14 @@ def _ranking(
     except OutOfRoom:
         found.message = "there is no ranking: this is too large to hold in memory"
     return found
+
+
+def _interval(grounded: Grounded, slope: Slope) -> Hashable:
+    """The two heads of a choice that must pick one of them have one interval between them."""
+    if isinstance(slope.weight, int):
+        return slope.weight
+    upper = grounded.problem.mechanisms[slope.weight[0]].choices[slope.weight[1]].upper
+    return slope.weight[:2] if not upper[-1] and sum(map(bool, upper)) == 2 else slope.weight
 
 
 def _weight(inquiry: Inquiry, grounded: Grounded, query: str, slope: Slope) -> Weight:

@@ -22,11 +22,12 @@ NOISE = Fraction(1, 10**6)  # relative
 
 
 def suggest(inquiry: Inquiry, formula: Formula, mode: str, among: Clause | None = None) -> Suggestions:
-    found = Suggestions(now := next(inquiry.answers(Clause(Query(formula), None), [mode]))[0])
+    found = Suggestions(now := next(inquiry.answers(Clause(Query(formula), None), [mode]))[0], chosen=bool(among))
     if not now.settled or inquiry.is_crisp(formula) or is_op(formula, "entails"):
         return found
     gains: dict[Suggestion, list[Fraction]] = {}
-    found.left, mirrored = 1, set()  # some are left until they are counted
+    mirrors: dict[tuple[str, str], Formula] = {}  # by the answers that its mirror image would have
+    found.left = 1  # some are left until they are counted
     with suppress(OutOfTime, OutOfRoom), inquiry.timed():
         grounded, deadline = inquiry.ground(formula), inquiry.workspace.deadline
         known = {*grounded.evidence, *_alternatives(grounded)}
@@ -46,17 +47,19 @@ def suggest(inquiry: Inquiry, formula: Formula, mode: str, among: Clause | None 
                     candidates.append(candidate)
                     continue
                 found.left -= 1
-                name, (if_true, if_false) = getattr(candidate, "name", ""), (each.text for each in answers)
-                # Without numbers its value is known. A mirror image is the other state of a variable that has two.
-                if (
-                    gain[0]
-                    and None not in (each.lower for each in answers)
-                    and (name, if_true, if_false) not in mirrored
-                ):
-                    mirrored.add((name, if_false, if_true))
+                if not gain[0] or None in (each.lower for each in answers):  # without numbers, its value is known
+                    continue
+                if_true, if_false = (each.text for each in answers)
+                if not _is_opposite(inquiry, candidate, mirrors.get((if_true, if_false))):
+                    mirrors[if_false, if_true] = candidate
                     gains[Suggestion(show(candidate), *answers)] = gain
     found.ranked = sorted(gains, key=gains.__getitem__, reverse=True)
     return found
+
+
+def _is_opposite(inquiry: Inquiry, one: Formula, other: Formula | None) -> bool:
+    """As the two states of a variable are."""
+    return other is not None and inquiry.answer(Op("<=>", (one, other)), "bounds").upper == 0
 
 
 def _candidates(inquiry: Inquiry, formula: Formula, grounded: Grounded) -> Iterator[Formula]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from kb.errors import printable
 from reasoner.results.intervals import Bar
+from reasoner.results.lines import Continued
 
 SCALE = 210  # pixels from 0 to 1
 THINNEST = 3
@@ -22,7 +23,7 @@ h1, h2 { overflow-wrap: anywhere } h2 { border-top: 1px solid #ccc; margin-top: 
 h2, h3 { break-after: avoid; margin-bottom: .3em } tr { break-inside: avoid } div { print-color-adjust: exact }
 @media print { body { font-size: 11px; margin: 0 } }
 """
-RARE, MOST_DECADES = Fraction(1, 100), 30
+RARE, MOST_DECADES = Fraction(1, 20), 30
 
 
 class Scale(NamedTuple):
@@ -52,6 +53,9 @@ def as_html(lines: Iterable[Sequence[tuple[str, str]]]) -> str:
     for line in lines:
         if _is_row(line) and not line[0][1].strip() and rows:  # a label that was too long for a terminal's column
             line = [*rows.pop(), *line[1:]]
+        elif isinstance(line[0][1], Continued) and rows:
+            (style, start), rest = rows.pop()[0], line[0][1]
+            line = [(style, f"{start} {rest.strip()}")]
         rows.append(line)
     intervals = [drawn.interval for line in rows for _, drawn in line if isinstance(drawn, Bar)]
     scale = Scale.fitting(intervals)

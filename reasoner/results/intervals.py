@@ -8,7 +8,7 @@ from kb.numbers import Number, digit_count, ratio_text
 
 DIGITS = 4
 BAR_CELLS = 20
-SMALL = Fraction(1, 10**4)
+SMALL, LARGE = Fraction(1, 10**4), 10**6
 OPPOSITE = {ROUND_FLOOR: ROUND_CEILING, ROUND_CEILING: ROUND_FLOOR, ROUND_HALF_EVEN: ROUND_HALF_EVEN}
 
 
@@ -35,6 +35,14 @@ def probability_text(value: Number, rounding: str = ROUND_HALF_EVEN) -> str:
     context = Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX, clamp=0, traps=[])  # not the host's
     rounded = context.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize(context)
     return format(rounded, "e" if 0 < value < SMALL else "f")
+
+
+def measure_text(value: float) -> str:
+    """A slope or a ratio, which may have any sign and size, in the style of a probability."""
+    if not math.isfinite(value):
+        return str(value)
+    rounded = Decimal(f"{value + 0.0:.{DIGITS}g}")
+    return format(rounded, "f" if not value or SMALL <= abs(value) < LARGE else "e").replace("e+", "e")
 
 
 def exact_text(lower: Fraction, upper: Fraction) -> str:

@@ -11,6 +11,10 @@ MOST_LISTED = 25
 Line = list[tuple[str, str]]
 
 
+class Continued(str):
+    """Text that is on a line of its own only because a terminal is narrow."""
+
+
 def line(text: str, style: str = "", indent: int = 0) -> Line:
     return [(style, " " * indent + text)]
 
@@ -27,7 +31,18 @@ def paragraph(text: str, style: str = "note", indent: int = 2) -> Iterator[Line]
             break_long_words=False,
             break_on_hyphens=False,
         )
-        yield from ([(style, each)] for each in wrapped)
+        yield from ([(style, Continued(each) if at else each)] for at, each in enumerate(wrapped))
+
+
+def clauses(texts: Sequence[str], indent: int) -> Iterator[Line]:
+    """Set apart by semicolons, and wrapped only between them."""
+    rows = [" " * indent + texts[0]]
+    for text in texts[1:]:
+        if len(rows[-1]) + len(text) + 3 <= WIDTH:
+            rows[-1] += f"; {text}"
+        else:
+            rows[-1:] = f"{rows[-1]};", " " * indent + text
+    return ([("note", Continued(each) if at else each)] for at, each in enumerate(rows))
 
 
 def listing(heading: str, items: Sequence[object], indent: int = 2, style: str = "") -> Iterator[Line]:

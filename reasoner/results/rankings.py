@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reasoner.results.answer import Answer, Citation, abridged, figure_row, remarks, row
-from reasoner.results.intervals import bar
-from reasoner.results.lines import Line, Result, counted, line, paragraph
+from reasoner.results.intervals import bar, measure_text
+from reasoner.results.lines import Line, Result, clauses, counted, line, paragraph
 
 MOST_SHOWN = 10
+ROUNDING = 1e-12
 MEASURES = ("birnbaum", "criticality", "achievement", "reduction")
 SLOPES = ("lower_by_lower", "lower_by_upper", "upper_by_lower", "upper_by_upper")
 
@@ -72,10 +73,10 @@ class Narrowing(Ranking):
         for weight in self.ranked[:MOST_SHOWN]:
             yield line(str(weight.statement), "heading", 2)
             yield from row("    at its midpoint", weight.answer, "" if weight.answer.settled else "partial", style="")
-            slopes = [(*name.split("_by_"), getattr(weight, name)) for name in SLOPES]
-            moves = [f"{side} bound {slope:.4g} by {end} end" for side, end, slope in slopes if slope]
+            slopes = [(name.split("_by_"), getattr(weight, name)) for name in SLOPES]
+            moves = [f"{side} bound {measure_text(slope)} by {end} end" for (side, end), slope in slopes if slope]
             subject = f" for {weight.head}" if weight.head else ""
-            yield from paragraph(f"slopes{subject}: {'; '.join(moves)}", indent=4)
+            yield from clauses([f"slopes{subject}: {''.join(moves[:1])}", *moves[1:]], 4)
         yield from _more(len(self.ranked), self.left, "no bound rests on an interval weight")
 
     def _fields(self) -> dict[str, Any]:
@@ -98,6 +99,11 @@ class Event(NamedTuple):
     achievement: Range
     reduction: Range
 
+    @property
+    def matters(self) -> bool:
+        """Whether the answer moves with it by more than rounding."""
+        return max(map(abs, self.birnbaum)) > ROUNDING * (self.if_true.upper or 0)
+
     def criticality_row(self, indent: int = 2) -> Iterator[Line]:
         ends = sorted(Fraction(min(max(each, 0), 1)) for each in self.criticality)
         return figure_row(
@@ -110,12 +116,16 @@ class Importance(Ranking):
     ranked: list[Event] = field(default_factory=list)
 
     def _findings(self) -> Iterator[Line]:
-        for event in self.ranked[:MOST_SHOWN]:
+        events = [event for event in self.ranked if event.matters]
+        for event in events[:MOST_SHOWN]:
             yield from event.criticality_row()
             yield from paragraph(f"if true {event.if_true.text}; if false {event.if_false.text}", indent=4)
             birnbaum, _, achievement, reduction = map(_range_text, event[3:])
-            yield from paragraph(f"Birnbaum {birnbaum}; achievement {achievement}; reduction {reduction}", indent=4)
-        yield from _more(len(self.ranked), self.left, "no basic event is open")
+            yield from clauses([f"Birnbaum {birnbaum}", f"achievement {achievement}", f"reduction {reduction}"], 4)
+        if idle := [event.atom for event in self.ranked if not event.matters]:
+            yield from paragraph(f"making no difference: {abridged('; '.join(idle))}")
+        if events or not idle:
+            yield from _more(len(events), self.left, "no basic event is open")
 
     def _fields(self) -> dict[str, Any]:
         return {
@@ -163,4 +173,4 @@ def _more(count: int, left: int, if_none: str) -> Iterator[Line]:
 
 
 def _range_text(ends: Range) -> str:
-    return " to ".join(dict.fromkeys(f"{end + 0.0:.4g}" for end in ends))
+    return " to ".join(dict.fromkeys(map(measure_text, ends)))

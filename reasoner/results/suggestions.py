@@ -30,6 +30,7 @@ class Suggestions(Result):
     answer: Answer
     ranked: list[Suggestion] = field(default_factory=list)
     left: int = 0
+    chosen: bool = False  # the user named the candidates
 
     def lines(self) -> Iterator[Line]:
         yield from row(self.answer.query, self.answer, "now")
@@ -39,6 +40,7 @@ class Suggestions(Result):
             yield from row("    if true", if_true, style="")
             yield from row("    if false", if_false, style="")
         if self.answer.settled and not self.ranked and not self.left:
-            yield line("no single observation would move or narrow this; :compare shows other modes", "note", 2)
+            subject = "none of those observations" if self.chosen else "no single observation"
+            yield line(f"{subject} would move or narrow this; :compare shows other modes", "note", 2)
         if self.left:
             yield line(f"time ran out with {counted(self.left, 'atom')} not tried", "note", 2)

@@ -24,7 +24,10 @@ from reasoner.independence.search.presolve import at_ends
 from reasoner.independence.search.screening import Point
 from reasoner.independence.solving import product_form
 from reasoner.lp.floats import Array
+from reasoner.outcome import EXACT, Outcome
 from reasoner.workspace import Workspace
+
+FEW = 8  # events or intervals
 
 Event = int | tuple[int, int, int]  # an uncertain atom; or a mechanism, one of its choices, and one of its heads
 
@@ -48,6 +51,11 @@ class Product(NamedTuple):
         for table, origin in enumerate(self.compiled.origins):
             for row, choice in enumerate(origin.choices) if origin else ():
                 yield table, row, origin.variable, choice  # type: ignore[union-attr]
+
+
+def is_small(outcome: Outcome, candidates: int) -> bool:
+    """Whether to solve for each candidate, so that a model that is checked by hand shows no rounding."""
+    return outcome.status == EXACT and candidates <= FEW
 
 
 def product_of(problem: Problem, workspace: Workspace) -> Product | None:

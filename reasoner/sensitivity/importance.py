@@ -22,8 +22,10 @@ from reasoner.independence.model import is_plain, uncertain_atoms
 from reasoner.independence.search.screening import Screen
 from reasoner.lp.floats import Array
 from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, Outcome
-from reasoner.sensitivity.derivatives import Event, Product, chances, held, product_of
+from reasoner.sensitivity.derivatives import Event, Product, chances, held, is_small, product_of
 from reasoner.workspace import Workspace
+
+MOST_TIGHTENED = 20  # events, since each takes two more solves
 
 Range = tuple[float, float]
 
@@ -68,8 +70,10 @@ def importance(problem: Problem, outcome: Outcome, workspace: Workspace) -> Impo
     if product := product_of(problem, workspace):
         with suppress(FloatingPointError):
             estimates, settled = _estimates(product, workspace)
-    events = [event for event in _events(problem) if event not in estimates or not settled]
-    found = [(each.owed, _measured(at, outcome, each)) for at, each in estimates.items() if settled]
+    events = list(_events(problem))
+    kept = estimates if settled and not is_small(outcome, len(events)) else {}
+    found = [(each.owed, _measured(at, outcome, each)) for at, each in kept.items()]
+    events = [event for event in events if event not in kept]
     events.sort(key=lambda event: -abs(estimates[event].owed) if event in estimates else 0)
     left = len(events)
     with suppress(OutOfTime, OutOfRoom):
@@ -81,11 +85,35 @@ def importance(problem: Problem, outcome: Outcome, workspace: Workspace) -> Impo
             workspace.deadline.check()
             left -= 1
             if all(answer.lower is not None for answer in answers):
-                each = _Estimate(answers[0], answers[1], _owed(outcome, answers[1]))
+                trend = estimates[event].trend if settled and event in estimates else 0
+                each = _Estimate(answers[0], answers[1], _owed(outcome, answers[1]), trend)
                 found.append((each.owed, _measured(event, outcome, each)))
     found = [entry for entry in found if IMPOSSIBLE not in (entry[1].if_true.status, entry[1].if_false.status)]
     found.sort(key=lambda entry: (-round(abs(entry[0]), 12), -max(map(abs, entry[1].birnbaum))))
-    return Importances([measured for _, measured in found], left)
+    ranked = [measured for _, measured in found]
+    with suppress(OutOfTime, OutOfRoom):
+        for at, measured in enumerate(ranked[:MOST_TIGHTENED]):
+            if measured.event not in kept and not all(math.isclose(*each, rel_tol=1e-5) for each in measured[-2:]):
+                ranked[at] = _tightened(problem, measured, workspace)
+    return Importances(ranked, left)
+
+
+def _tightened(problem: Problem, measured: Importance, workspace: Workspace) -> Importance:
+    """A ratio of two intervals forgets that they move together. Bayes' rule gives it from two others.
+
+    t / p is P(event | query) / P(event), and f / p is the same for the event's negation.
+    """
+    exposed, atom = _exposed(problem, measured.event)
+    after, before = (
+        solving.solve(exposed._replace(target=atom, evidence=(*problem.evidence, *more)), workspace)
+        for more in ([problem.target], [])
+    )
+    if after.lower is None or before.lower is None:
+        return measured
+    achievement = _within(measured.achievement, _ratio(_ends(after), _ends(before)))
+    criticality = _within(measured.criticality, _complement(_ratio(_denied(after), _denied(before))))
+    reduction = _within(measured.reduction, _ratio(_denied(before), _denied(after)))
+    return measured._replace(criticality=criticality, achievement=achievement, reduction=reduction)
 
 
 def _events(problem: Problem) -> Iterator[Event]:
@@ -173,6 +201,10 @@ def outcome_of(low: tuple[float, float] | None, high: tuple[float, float] | None
 
 def _ends(outcome: Outcome) -> Range:
     return float(outcome.lower or 0), float(outcome.upper or 0)
+
+
+def _denied(outcome: Outcome) -> Range:
+    return float(1 - (outcome.upper or 0)), float(1 - (outcome.lower or 0))
 
 
 def _owed(now: Outcome, if_false: Outcome) -> float:

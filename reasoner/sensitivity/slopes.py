@@ -31,7 +31,7 @@ from reasoner.linear.system import Row
 from reasoner.linear.theory import pose
 from reasoner.lp.floats import Array
 from reasoner.outcome import APPROXIMATE, EXACT, Outcome
-from reasoner.sensitivity.derivatives import Product, chances, held, product_of
+from reasoner.sensitivity.derivatives import Product, chances, held, is_small, product_of
 from reasoner.sensitivity.importance import outcome_of
 from reasoner.workspace import Workspace
 
@@ -80,10 +80,10 @@ def slopes(problem: Problem, outcome: Outcome, workspace: Workspace) -> Slopes |
     gains = {
         at: sum(map(abs, rates[at])) * float(upper - lower) for at, (lower, upper) in intervals.items() if at in rates
     }
-    ranked = []
+    ranked, midpoints = [], {} if is_small(outcome, len(intervals)) else rates.midpoints
     for weight in sorted((at for at in gains if gains[at] > NEGLIGIBLE * outcome.upper), key=lambda at: -gains[at]):
         middle = Fraction(sum(intervals[weight]), 2)
-        solve = rates.midpoints.get(weight) or partial(_solved, problem, weight, middle, middle, workspace)
+        solve = midpoints.get(weight) or partial(_solved, problem, weight, middle, middle, workspace)
         a, b, c, d = rates[weight]
         ranked.append(Slope(weight, a, b, c, d, solve))
     return Slopes(ranked, rates.left)

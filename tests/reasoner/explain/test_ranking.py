@@ -73,3 +73,25 @@ def test_in_the_shell_and_on_the_command_line(tmp_path):
     found = json.loads(command("run", path, "--narrow", "--importance", "--cut-sets", "--json").stdout)
     assert [len(found["narrow"]["ranked"]), len(found["importance"]["ranked"]), found["cut_sets"]["count"]] == [2, 3, 2]
     assert "2 minimal cut sets" in command("run", path, "--cut-sets").stdout
+
+
+def test_importance_stays_sharp_for_an_event_outside_a_block():
+    text = "0.1 :: a. 0.1 :: b. 0.2 :: c. 0.2 :: d. independent { a, b }, c, d. top :- (a ; b), (c ; d)."
+    events = {each.atom: each for each in Reasoner.from_text(text).importance("top").ranked}
+    assert events["c"].criticality == pytest.approx((4 / 9, 4 / 9))
+    assert events["a"].criticality == pytest.approx((4 / 9, 1))
+
+
+def test_importance_shows_no_rounding_noise():
+    text = "0.00002 :: a <- true. 0.3 :: b <- true. 0.7 :: c <- true. top :- a, (b ; c). assert b."
+    said = str(Reasoner.from_text(text).importance("top"))
+    assert "achievement 50000;" in said and said.endswith("making no difference: c")
+    assert "Birnbaum 2e-5;" in str(Reasoner.from_text(text + "retract b. assert not b.").importance("top"))
+
+
+def test_the_two_states_of_a_variable_are_listed_once():
+    text = "one_of { [0.1, 0.2] :: a(1), [0.8, 0.9] :: a(2) } <- true."
+    assert len(Reasoner.from_text(text).narrow("a(1)").ranked) == 1
+    text = "0.5 :: h <- true. 0.9 :: s(1) <- h. 0.1 :: s(1) <- not h. 0.1 :: s(2) <- h. 0.9 :: s(2) <- not h."
+    text += "one_of { 0.7 :: t(1), 0.3 :: t(2) } <- h. one_of { 0.2 :: t(1), 0.8 :: t(2) } <- not h."
+    assert [each.atom[0] for each in Reasoner.from_text(text).suggest("h").ranked] == ["s", "s", "t"]

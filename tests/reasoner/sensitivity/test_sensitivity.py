@@ -9,6 +9,7 @@ import pytest
 from reasoner import Reasoner
 from reasoner.api import as_query
 from reasoner.independence import solving
+from reasoner.sensitivity import derivatives
 from reasoner.sensitivity import slopes as sloping
 from reasoner.sensitivity.cut_sets import cut_sets
 from reasoner.sensitivity.importance import _events, _exposed, importance
@@ -19,6 +20,11 @@ from tests.reasoner.independence.test_product import question, small_program, ti
 from tests.support import random_case, seeds
 
 STEP = Fraction(1, 10**12)
+
+
+@pytest.fixture(autouse=True)
+def as_for_large_models(monkeypatch):
+    monkeypatch.setattr(derivatives, "FEW", 0)
 
 
 def grounded(text, query):
