@@ -45,8 +45,14 @@ def single(base: KnowledgeBase, query: Asked) -> tuple[Clause, Formula]:
     return clause, formula
 
 
-def supposition(evidence: Iterable[str]) -> list[Clause]:
-    texts = [evidence] if isinstance(evidence, str) else list(evidence)
+def source(name: str, text: object) -> Source:
+    if not isinstance(text, str):
+        raise InputError(f"expected a text, found {type(text).__name__}")
+    return Source(name, text)
+
+
+def supposition(evidence: Iterable[str] | None) -> list[Clause]:
+    texts = [] if evidence is None else [evidence] if isinstance(evidence, str) else list(evidence)
     if isinstance(evidence, Mapping) or not all(isinstance(text, str) for text in texts):
         raise InputError("evidence is a list of texts", hint='for example ["fever", "not rash"]')
     clauses = [each._replace(statement=each[0].statement) for text in texts for each in updates_in("assert", text)]
@@ -75,7 +81,7 @@ def observing(formula: str, weight: Any) -> list[Clause]:
 def as_query(query: Asked) -> Clause:
     if isinstance(query, Clause):
         return query
-    clauses = parse_typed(Source(TYPED, query), bare="query")
+    clauses = parse_typed(source(TYPED, query), bare="query")
     if len(clauses) != 1 or type(clauses[0].statement) is not Query:
         raise InputError("expected one query", clauses[-1].place if clauses else None)
     return clauses[0]
@@ -83,7 +89,7 @@ def as_query(query: Asked) -> Clause:
 
 def updates_in(keyword: str, text: str) -> list[Clause]:
     updates = []
-    for statement, place, _ in parse_typed(Source(TYPED, text), bare="evidence"):
+    for statement, place, _ in parse_typed(source(TYPED, text), bare="evidence"):
         if type(statement) is Update and place and place.text.startswith("observe"):
             statement = statement.statement
         if type(statement) in (Query, Include) or (type(statement) is Update and statement.keyword != keyword):
@@ -95,7 +101,7 @@ def updates_in(keyword: str, text: str) -> list[Clause]:
 
 
 def check_choice(what: str, name: str, choices: Collection[str]) -> None:
-    if name not in choices:
+    if not isinstance(name, str) or name not in choices:
         meant = nearest(str(name), choices)
         raise InputError(
             f"there is no {what} `{name}`", hint=f"did you mean {meant}?" if meant else f"use {', '.join(choices)}"

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from kb.analysis.kinds import DEFINED
-from kb.errors import InputError, Source
+from kb.errors import InputError
 from kb.formats.loader import including
 from kb.formats.registry import MISSION_TIME
 from kb.ground.circuit import Circuit
@@ -32,6 +32,7 @@ from reasoner.api.arguments import (
     hours,
     observing,
     single,
+    source,
     supposition,
     updates_in,
     warn,
@@ -73,7 +74,7 @@ class Reasoner:
         self.widen = widen
         self.timeout = timeout
         self.journal, self.inquiry = Journal(self.base, hours(mission_time)), Inquiry(self.base, self.workspace)
-        self.slips = Slips(self.base, warn)
+        self.slips, self._supposed = Slips(self.base, warn), False
 
     @classmethod
     def from_files(cls, *paths: File, **options: Any) -> Reasoner:
@@ -84,7 +85,7 @@ class Reasoner:
     @classmethod
     def from_text(cls, text: str, **options: Any) -> Reasoner:
         reasoner = cls(**options)
-        reasoner.execute(list(parse(Source("<text>", text))))
+        reasoner.execute(list(parse(source("<text>", text))))
         return reasoner
 
     @property
@@ -93,7 +94,7 @@ class Reasoner:
 
     @timeout.setter
     def timeout(self, seconds: float) -> None:
-        if not seconds > 0:
+        if not hasattr(seconds, "__float__") or not seconds > 0:
             raise InputError("the timeout must be a positive number of seconds")
         self.base.timeout = seconds
 
@@ -162,16 +163,19 @@ class Reasoner:
         from reasoner.cases.columns import Cases
         from reasoner.cases.fitting import fit
 
+        self._check_unsupposed()
         found = fit(self.base, Cases(self.base, table, self.slips.warn), confidence, self.slips.warn)
         self.journal.swap(found.change)
         return found
 
     def undo(self) -> None:
         """Take back the last change, load or reload."""
+        self._check_unsupposed()
         self.journal.undo()
 
     def reload(self) -> None:
         """Read the files again, keeping what was asserted and retracted since."""
+        self._check_unsupposed()
         self.journal.reload()
         self.slips.of_step(self.journal.steps[-1])
 
@@ -179,6 +183,7 @@ class Reasoner:
         """Write the knowledge and evidence. If that replaces a file written by hand, returns the path of its backup."""
         from kb.store.saving import save
 
+        self._check_unsupposed()
         backup = save(self.base, path)
         self.journal.note_saved(path)
         return backup
@@ -199,14 +204,15 @@ class Reasoner:
     def supposing(self, evidence: Iterable[str] = (), widen: object = None) -> Iterator[None]:
         """Hold facts, evidence and uncertain observations for the length of a block, which must change nothing."""
         clauses = supposition(evidence)
-        widening = self.base.widening
+        widening, supposed = self.base.widening, self._supposed
         try:
+            self._supposed |= bool(clauses)
             self.base.widening = widening if widen is None else Widening.read(widen)
             with self.base.supposing(clauses) as added:
                 self.slips.of_supposition(added)
                 yield
         finally:
-            self.base.widening = widening
+            self.base.widening, self._supposed = widening, supposed
 
     def ask_each(self, query: Asked, table: Any, mode: str = "bounds") -> Answers:
         """An answer for each row of a table, with that row as evidence."""
@@ -216,7 +222,7 @@ class Reasoner:
         check_choice("mode", mode, MODES)
         (clause, formula), cases = single(self.base, query), Cases(self.base, table, self.slips.warn)
         self.slips.of_query(clause)
-        return Answers(answer for (answer,) in answer_each(self.inquiry, [formula], cases, mode))
+        return Answers(answer for (answer,) in answer_each(self.inquiry, [formula], cases, mode)).for_rows_of(table)
 
     def answers(self, query: Asked, modes: Collection[str]) -> Iterator[list[Answer]]:
         """For each instance, as soon as it is known, its answer in each of these modes."""
@@ -289,8 +295,14 @@ class Reasoner:
 
     def execute(self, script: Sequence[Clause], first: Sequence[Clause] = (), on_query: OnQuery | None = None) -> None:
         """Run parsed statements as one step that can be undone."""
+        self._check_unsupposed()
         self.journal.run(script, first, on_query)
         self.slips.of_step(self.journal.steps[-1])
+
+    def _check_unsupposed(self) -> None:
+        """A change would be tangled with evidence that is about to be taken back."""
+        if self._supposed:
+            raise InputError("nothing can be changed or saved inside `supposing`", hint="do that before or after it")
 
 
 def _satisfiable(workspace: Workspace, circuit: Circuit, literals: Sequence[int]) -> bool:

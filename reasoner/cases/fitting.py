@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from numbers import Real
 from typing import Any, NamedTuple
 
 from kb.errors import InputError, Place, Source
@@ -52,7 +51,7 @@ class Fit:
 
 def fit(base: KnowledgeBase, cases: Cases, confidence: float, warn: Callable[[str], None]) -> Fit:
     """The base is not changed: apply the result's `change`."""
-    if not isinstance(confidence, Real) or not 0 < float(confidence) < 1:
+    if not hasattr(confidence, "__float__") or not 0 < confidence < 1:
         raise InputError("the confidence must lie between 0 and 1", hint="write 0.95 for 95%")
     clauses = base.program.unfitted
     if not clauses:

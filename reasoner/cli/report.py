@@ -7,12 +7,14 @@ from pathlib import Path
 
 from kb.deadline import OutOfRoom, OutOfTime
 from kb.errors import InputError
+from kb.formats.registry import MISSION_TIME
+from kb.numbers import number_text
 from reasoner.api import Reasoner, as_query
 from reasoner.explain.history import history
 from reasoner.results.answer import MOST_ROWS, Answer, remarks, row
 from reasoner.results.html import page
 from reasoner.results.lines import Line, line, paragraph
-from reasoner.results.rankings import CutSets, Importance, Ranking
+from reasoner.results.rankings import OF_TIGHT_BOUNDS, CutSets, Importance, Ranking
 from reasoner.version import VERSION
 
 MOST_DETAILED = 12  # answers
@@ -20,7 +22,8 @@ SECONDS = 5.0  # for each section about one
 
 
 class Page:
-    def __init__(self, reasoner: Reasoner, path: str, files: Sequence[str]) -> None:
+    def __init__(self, reasoner: Reasoner, path: str, files: Sequence[str], given: Sequence[str]) -> None:
+        self._given = given
         self._reasoner, self._path, self._title = reasoner, Path(path), ", ".join(Path(each).name for each in files)
         if self._path.suffix.lower() not in (".html", ".htm") or not self._path.parent.is_dir():
             raise InputError(f"cannot write the report to {path}", hint="name an .html file in a folder that exists")
@@ -62,10 +65,16 @@ class Page:
         if len(self._answers) > MOST_DETAILED:
             shown = min(len(self._answers), MOST_ROWS)
             yield line(f"Of {len(self._answers):,} answers, {shown} are listed and {MOST_DETAILED} explained.", "note")
+        if self._given:
+            yield from paragraph(f"Given: {'; '.join(each.strip().removesuffix('.') for each in self._given)}.", "", 0)
+        if (hours := self._reasoner.journal.mission_time) != MISSION_TIME:
+            yield line(f"The mission time is {number_text(hours)} hours.")
         if (widening := self._reasoner.base.widening).amount:
-            yield line(f"Every weight is widened by {widening}.", "note")
+            yield line(f"Every weight is widened by {widening}.")
         mode = "".join(f", in the mode {answer.mode}" for answer in self._answers[:1])
         yield line(f"Answered by reasoner {VERSION}{mode}.", "note")
+        if any(answer.mode != "bounds" for answer in self._answers):
+            yield line(f"{OF_TIGHT_BOUNDS.capitalize()}.", "note")
 
     def _sections(self, answer: Answer) -> dict[str, Callable[[], Iterable[Line]]]:
         reasoner, formula = self._reasoner, as_query(answer.query).statement.formula

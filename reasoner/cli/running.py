@@ -24,7 +24,7 @@ def run(reasoner: Reasoner, options: argparse.Namespace) -> int:
     if options.report:
         from reasoner.cli.report import Page
 
-        page = Page(reasoner, options.report, options.files)
+        page = Page(reasoner, options.report, options.files, options.evidence)
 
     def answer(query: Clause) -> None:
         statuses.add(OK)

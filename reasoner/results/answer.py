@@ -90,6 +90,14 @@ class Answer(NamedTuple):
 class Answers(list[Answer], Result):
     """A list that shows as a table."""
 
+    _labelled: tuple[list[Answer], Any] = [], None  # a pandas index, and the answers that it is right for
+
+    def for_rows_of(self, table: Any) -> Answers:
+        """Keep a DataFrame's index: pandas joins by it, and would give a sorted table the answers of other rows."""
+        if hasattr(table, "reset_index"):
+            self._labelled = list(self), table.index
+        return self
+
     def lines(self) -> Iterator[Line]:
         for answer in self[:MOST_ROWS]:
             yield from row(answer.query, answer, answer.mode)
@@ -100,7 +108,8 @@ class Answers(list[Answer], Result):
     def to_frame(self) -> Any:
         """A pandas DataFrame, with a row for each answer and the bounds as floats."""
         pandas = import_module("pandas")
-        frame = pandas.DataFrame([answer.as_json() for answer in self], columns=COLUMNS)
+        index = self._labelled[1] if self == self._labelled[0] else None
+        frame = pandas.DataFrame([answer.as_json() for answer in self], index, COLUMNS)
         return frame.astype({"lower": float, "upper": float}).fillna({"message": ""})
 
 

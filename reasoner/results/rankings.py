@@ -12,6 +12,7 @@ from reasoner.results.intervals import bar, measure_text
 from reasoner.results.lines import Line, Result, clauses, counted, line, paragraph
 
 MOST_SHOWN = 10
+OF_TIGHT_BOUNDS = "rankings are about the tight bounds, whatever the mode"
 ROUNDING = 1e-12
 MEASURES = ("birnbaum", "criticality", "achievement", "reduction")
 SLOPES = ("lower_by_lower", "lower_by_upper", "upper_by_lower", "upper_by_upper")

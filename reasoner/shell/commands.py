@@ -18,7 +18,8 @@ from kb.numbers import Number, number_text
 from reasoner.api import as_query, check_choice
 from reasoner.modes import MODES
 from reasoner.results.answer import Citation, abridged
-from reasoner.results.lines import line, listing
+from reasoner.results.lines import Result, line, listing
+from reasoner.results.rankings import OF_TIGHT_BOUNDS
 from reasoner.results.shifts import shift_lines
 from reasoner.shell.listing import evidence_lines, listing_lines
 from reasoner.shell.queries import PATIENCE
@@ -117,6 +118,12 @@ def _query(session: Session, argument: str) -> Clause:
     if not argument and not session.last_query:
         raise InputError("name a query, or ask one first")
     return as_query(argument or session.last_query or "")
+
+
+def _show_ranking(session: Session, ranking: Result) -> None:
+    if session.single_mode != "bounds":
+        session.say(OF_TIGHT_BOUNDS)
+    session.show(ranking.lines())
 
 
 def _number(argument: str) -> Number:
@@ -268,19 +275,19 @@ def _suggest(session: Session, argument: str) -> None:
 @command("narrow", "[QUERY]")
 def _narrow(session: Session, argument: str) -> None:
     """find the intervals that it would pay most to narrow"""
-    session.show(session.reasoner.narrow(_query(session, argument)).lines())
+    _show_ranking(session, session.reasoner.narrow(_query(session, argument)))
 
 
 @command("importance", "[QUERY]")
 def _importance(session: Session, argument: str) -> None:
     """rank the basic events"""
-    session.show(session.reasoner.importance(_query(session, argument)).lines())
+    _show_ranking(session, session.reasoner.importance(_query(session, argument)))
 
 
 @command("cut_sets", "[QUERY]")
 def _cut_sets(session: Session, argument: str) -> None:
     """count the minimal cut sets, and list the likeliest"""
-    session.show(session.reasoner.cut_sets(_query(session, argument)).lines())
+    _show_ranking(session, session.reasoner.cut_sets(_query(session, argument)))
 
 
 @command("compare", "[QUERY]")

@@ -196,3 +196,26 @@ def test_evidence_that_contradicts_itself_is_always_relevant():
     assert (
         Reasoner.from_text("0.5 :: a. 0.5 :: b. 0.5 :: c. assert a ; b. not a. not b.").ask("c").status == "impossible"
     )
+
+
+def test_a_supposition_is_not_mixed_up_with_what_is_known(tmp_path):
+    reasoner = Reasoner.from_text("0.5 :: a. 0.9 :: b | a.")
+    for change in (lambda: reasoner.retract("a"), lambda: reasoner.save(tmp_path / "a.kb"), reasoner.undo):
+        with pytest.raises(InputError, match="inside `supposing`"), reasoner.supposing(["a"]):
+            change()
+    with pytest.raises(InputError, match="under other evidence"):
+        reasoner.why(reasoner.ask("b", evidence=["a"]))
+    reasoner.tell("a")
+
+
+def test_arguments_of_the_wrong_type_are_bad_input():
+    reasoner = Reasoner.from_text("0.5 :: a.")
+    for call, arguments in [(reasoner.ask, [None]), (reasoner.tell, [["a"]]), (reasoner.ask, ["a", ["a"]])]:
+        with pytest.raises(InputError):
+            call(*arguments)
+
+
+def test_the_answers_for_a_sorted_frame_join_its_own_rows():
+    frame = pytest.importorskip("pandas").DataFrame({"a": [True, False]}).sort_values("a")
+    answers = Reasoner.from_text("0.5 :: a.").ask_each("a", frame)
+    assert list(frame.assign(p=answers.to_frame().lower).p) == [0, 1]

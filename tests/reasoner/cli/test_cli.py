@@ -125,6 +125,7 @@ def test_a_report_follows_the_evidence_and_keeps_names_as_text(tmp_path):
     page = ElementTree.fromstring((tmp_path / "out.html").read_text("utf-8"))
     assert not {"img", "script", "link"} & {each.tag for each in page.iter()}
     rows = [[cell.text for cell in row[:2]] for row in page.iter("tr")]
+    assert [f"Given: bird({name}); penguin({name})."] in rows
     start = rows.index([f"+ bird({name})", "0.9 to 0.95"])
     assert rows[start - 1 : start + 2 : 2] == [["no evidence", "0 to 1"], [f"+ penguin({name})", "0 to 0.05"]]
     assert command("run", BIRDS, "--report", tmp_path / "model.kb").returncode == 2
