@@ -162,6 +162,16 @@ class KnowledgeBase:
             alike = (clause for clause in alike if next(atoms(clause.statement), first).name == first.name)
         return [clause for clause in alike if unweighted(clause.statement) == wanted]
 
+    def weight_on(self, atom: Atom | None) -> Clause | None:
+        """The first statement that gives this atom a weight."""
+        for clause in self.program.clauses:
+            statement = clause.statement
+            if type(statement) is Chance and any(head.atom == atom for head in statement.heads):
+                return clause
+            if type(statement) is Weighted and next(atoms(statement), None) == atom:
+                return clause
+        return None
+
     def retracting(self, clause: Clause) -> Change:
         statement = clause.statement
         if found := self.retractable(statement):

@@ -15,10 +15,12 @@ from kb.formats.loader import including
 from kb.formats.registry import MISSION_TIME
 from kb.ground.circuit import Circuit
 from kb.language.parser import parse
+from kb.language.printer import show
 from kb.language.syntax import (
     Clause,
     Evidence,
     Update,
+    atoms,
     canonical,
     negation,
 )
@@ -40,7 +42,7 @@ from reasoner.api.arguments import (
 from reasoner.inquiry import Inquiry
 from reasoner.inquiry.slips import Slips
 from reasoner.modes import MODES
-from reasoner.results.answer import Answer, Answers
+from reasoner.results.answer import Answer, Answers, abridged
 from reasoner.workspace import Workspace
 
 if TYPE_CHECKING:  # these load on first use, to keep a plain query quick to start
@@ -144,6 +146,8 @@ class Reasoner:
             new = update.statement.statement
             if not (found := self.base.reweighed_by(new)):
                 hint = "write it as stated, with the new weight; `assert` adds a statement"
+                if near := self.base.weight_on(next(atoms(new), None)):
+                    hint = f"write it as stated, with the new weight: {abridged(show(near.statement))}"
                 raise InputError("no statement differs from this in its weight alone", update.place, hint)
             stale = {canonical(clause.statement) for clause in found} - {canonical(new)}
             script += [update, *(Clause(Update("retract", each), update.place) for each in stale)]

@@ -57,6 +57,7 @@ class Slips:
         self.tell(idle_evidence(base, observed if len(observed) == len(added) else [*observed, *base.weighed.values()]))
         if len(observed) < len(added):
             self.tell(general_facts(base, added))
+            self.tell(islice(second_chances(base, added), 1))
             missing = _clauseless(base) if len(added) > FEW else _clauseless(base, _readers(base.program, added))
             self.tell(without_clauses(base, *each) for each in missing.items() if neighbouring(each[0], _stated(base)))
 
@@ -189,6 +190,24 @@ def general_facts(base: KnowledgeBase, clauses: Iterable[Clause]) -> Iterator[Sl
             for name in (arg.name for arg in args if type(arg) is Var and arg.name[0] != "_" and args.count(arg) == 1):
                 advice = f"write _ if that is meant, or '{name}' for a name"
                 yield clause, f"{name} is a variable, so {show(rule)} is said of everything; {advice}"
+
+
+def second_chances(base: KnowledgeBase, clauses: Iterable[Clause]) -> Iterator[Slip]:
+    """Chance rules of a file that repeat one from elsewhere, as when two versions of a model are loaded."""
+    loaded = (each.statement for each in clauses if type(each.statement) is Chance and not each.asserted)
+    for predicate in dict.fromkeys(each.heads[0].atom.predicate for each in loaded):
+        rules = [each for each in base.program.chance_rules.get(predicate, ()) if each.place]
+        first: dict[Any, Clause] = {}
+        for clause in rules if len({_file(each) for each in rules}) > 1 else ():
+            for head in clause.statement.heads:
+                earlier = first.setdefault((head.atom, head.guard, clause.statement.body), clause)
+                if _file(earlier) != _file(clause):
+                    said = f"this gives {show(head.atom)} a second chance, and does not replace"
+                    yield clause, f"{said}\n{Citation.of(earlier)}"
+
+
+def _file(clause: Clause) -> str | None:
+    return clause.place and clause.place.file
 
 
 def without_clauses(base: KnowledgeBase, predicate: Predicate, reader: Clause) -> Slip:

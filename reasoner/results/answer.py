@@ -109,8 +109,8 @@ class Answers(list[Answer], Result):
         """A pandas DataFrame, with a row for each answer and the bounds as floats."""
         pandas = import_module("pandas")
         index = self._labelled[1] if self == self._labelled[0] else None
-        frame = pandas.DataFrame([answer.as_json() for answer in self], index, COLUMNS)
-        return frame.astype({"lower": float, "upper": float}).fillna({"message": ""})
+        frame = pandas.DataFrame([{"message": ""} | answer.as_json() for answer in self], index, COLUMNS)
+        return frame.astype({"lower": float, "upper": float})
 
 
 class Citation(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from kb.errors import printable
 from reasoner.results.intervals import Bar
-from reasoner.results.lines import Continued
+from reasoner.results.wrapping import Continued
 
 SCALE = 210  # pixels from 0 to 1
 THINNEST = 3

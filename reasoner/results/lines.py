@@ -1,18 +1,13 @@
 """Lines as lists of (style, text). The style is never part of the text, so no text can act as markup."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from kb.errors import printable
+from reasoner.results.wrapping import between_clauses, between_words
 
-WIDTH = 80
 MOST_LISTED = 25
 
 Line = list[tuple[str, str]]
-
-
-class Continued(str):
-    """Text that is on a line of its own only because a terminal is narrow."""
 
 
 def line(text: str, style: str = "", indent: int = 0) -> Line:
@@ -23,26 +18,11 @@ def paragraph(text: str, style: str = "note", indent: int = 2) -> Iterator[Line]
     """Wrapped to the width. Lines after the first are a list that belongs to it."""
     for number, part in enumerate(text.split("\n")):
         margin = " " * (indent + 2 * bool(number))
-        wrapped = textwrap.wrap(
-            part,
-            WIDTH,
-            initial_indent=margin,
-            subsequent_indent=margin + "  " * bool(number),
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        yield from ([(style, Continued(each) if at else each)] for at, each in enumerate(wrapped))
+        yield from ([(style, each)] for each in between_words(part, margin, margin + "  " * bool(number)))
 
 
 def clauses(texts: Sequence[str], indent: int) -> Iterator[Line]:
-    """Set apart by semicolons, and wrapped only between them."""
-    rows = [" " * indent + texts[0]]
-    for text in texts[1:]:
-        if len(rows[-1]) + len(text) + 3 <= WIDTH:
-            rows[-1] += f"; {text}"
-        else:
-            rows[-1:] = f"{rows[-1]};", " " * indent + text
-    return ([("note", Continued(each) if at else each)] for at, each in enumerate(rows))
+    return ([("note", each)] for each in between_clauses(texts, " " * indent))
 
 
 def listing(heading: str, items: Sequence[object], indent: int = 2, style: str = "") -> Iterator[Line]:

@@ -64,7 +64,7 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
         )
 
     changed.sort(key=rank)
-    notable = sum(shift.asked or RETRACTED in verdict(shift, threshold) for shift in changed)
+    notable = sum(shift.asked or (shift.after.settled and RETRACTED in verdict(shift, threshold)) for shift in changed)
     shown = min(max(notable, FEW), MOST_SHOWN)
     messages = set()
     for shift in changed[:shown]:

@@ -5,7 +5,7 @@ import warnings
 import pytest
 
 from kb.store.spelling import neighbour
-from reasoner import InputWarning, Reasoner
+from reasoner import InputError, InputWarning, Reasoner
 from tests.support import BIRDS, ROOT
 
 
@@ -103,3 +103,14 @@ def test_a_column_that_the_model_does_not_have(title, words):
 def test_a_table_of_frequencies_is_not_taken_for_cases_in_silence():
     with pytest.warns(InputWarning, match="each row counts as one case"):
         Reasoner.from_text("? :: a.").fit({"a": ["yes", "no"], "Count": [90, 10]})
+
+
+def test_a_saved_model_that_is_loaded_over_a_changed_one(tmp_path):
+    reasoner = Reasoner.from_text("0.1 :: a <- true.")
+    reasoner.save(tmp_path / "saved.kb")
+    with pytest.raises(InputError) as caught:
+        reasoner.replace("0.2 :: a")
+    assert caught.value.hint.endswith("0.1 :: a <- true")
+    reasoner.replace("0.2 :: a <- true")
+    with pytest.warns(InputWarning, match="gives a a second chance"):
+        reasoner.load(tmp_path / "saved.kb")
