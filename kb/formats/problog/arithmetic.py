@@ -6,16 +6,25 @@ import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
 from typing import Any
 
 from kb import limits
-from kb.errors import InputError
-from kb.formats.problog.terms import Compound, is_number
-from kb.language.syntax import ARITHMETIC, Formula, Op, Var
+from kb.errors import InputError, Source
+from kb.formats.problog.terms import Compound, helper, is_number
+from kb.language.parser import parse
+from kb.language.printer import show
+from kb.language.syntax import ARITHMETIC, Atom, Formula, Op, Rule, Var
 from kb.numbers import Number, digit_count, read_decimal, simplest
 
-GREATEST_EXPONENT = 20  # of a variable, since the power is multiplied out
+HALF = Fraction(1, 2)
+# Computing with a name is an error, and so the last rule reports what the others cannot do.
+POWER = """
+power(B, N, 1) :- N =:= 0, B =:= B.
+power(B, N, P) :- N > 0, N mod 2 =:= 0, H is N / 2, power(B, H, R), P is R * R.
+power(B, N, P) :- N > 0, N mod 2 =:= 1, M is N - 1, power(B, M, R), P is R * B.
+power(B, N, P) :- N < 0, M is -N, power(B, M, R), P is 1 / R.
+power(B, N, P) :- N mod 1 > 0, P is B * 'a power whose exponent is a variable that is not whole'.
+"""
 
 
 def _power(base: Number, exponent: Number) -> Number | float:
@@ -56,10 +65,13 @@ FUNCTIONS: dict[tuple[str, int], Any] = {
 
 
 class Arithmetic:
-    """Translates the expressions of one goal. `steps` must hold before it, and give `fresh` variables their values."""
+    """Translates the expressions of one goal. `steps` must hold before it, and give `fresh` variables their values.
 
-    def __init__(self, fresh: Callable[[], Var]) -> None:
-        self.fresh = fresh
+    `define` takes the rules that they call.
+    """
+
+    def __init__(self, fresh: Callable[[], Var], define: Callable[[Rule], None]) -> None:
+        self.fresh, self.define = fresh, define
         self.steps: list[Formula] = []
 
     def expression(self, term: Any) -> Any:
@@ -101,9 +113,21 @@ class Arithmetic:
             case "min" | "max":
                 smaller, larger = (x, y) if term.name == "min" else (y, x)
                 return self._cases((Op("=<", (x, y)), smaller), (Op(">", (x, y)), larger))
-            case "**" | "^" if type(y) is int and 0 < y <= GREATEST_EXPONENT:
-                return reduce(lambda product, _: Op("*", (product, x)), range(y - 1), x)
+            case "round":  # a half goes to the even side
+                up = Op("-", (Op("+", (x, HALF)), Op("mod", (Op("+", (x, HALF)), 1))))
+                tie = (Op("mod", (x, 2)), HALF)
+                return self._cases((Op("=:=", tie), floor), (Op("=\\=", tie), up))
+            case "**" | "^" if type(y) is not Fraction:
+                return self._power(term, x, y)
         raise InputError(f"the function {term.name}/{len(term.args)} is not supported on a variable", term.place)
+
+    def _power(self, term: Compound, base: Any, exponent: Any) -> Var:
+        """By repeated squaring, for whole exponents."""
+        name = helper("power", term.place).name
+        for rule, _, _ in parse(Source("", POWER.replace("power(", f"{show(name)}("))):
+            self.define(rule)
+        self.steps.append(Atom(name, (base, exponent, result := self.fresh())))
+        return result
 
     def _cases(self, *cases: tuple[Op | None, Any]) -> Var:
         result = self.fresh()

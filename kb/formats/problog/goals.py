@@ -1,18 +1,22 @@
 """The body of a clause as a formula.
 
 Prolog runs goals from left to right, and we in any order. That differs only where a goal meets a variable that has no
-value yet: under `\\+` it then means "for no value", and a test of it is refused.
+value yet: under `\\+` it then means "for no value", and a test of it is refused. For a variable of the head that
+depends on the caller, so `bindings` decides.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from fractions import Fraction
 from itertools import count
+from math import gcd
 from typing import Any
 
 from kb.errors import InputError, Place
 from kb.formats.problog.arithmetic import Arithmetic
-from kb.formats.problog.terms import LIST, Compound, is_a, is_number, variables_of
+from kb.formats.problog.bindings import Call, too_early
+from kb.formats.problog.terms import INFIX, LIST, PREFIX, Compound, helper, is_a, is_number, variables_of
 from kb.language.printer import show
 from kb.language.syntax import (
     COMPARISONS,
@@ -22,6 +26,7 @@ from kb.language.syntax import (
     Formula,
     Op,
     Predicate,
+    Remark,
     Rule,
     Term,
     Var,
@@ -30,21 +35,30 @@ from kb.language.syntax import (
     negation,
     operands,
     substitute,
+    subtrees,
     variables,
 )
 
+OPERATORS = frozenset(symbol for symbol in [*INFIX, *PREFIX] if not symbol.isalpha())
 TYPE_TESTS = (("number", 1), ("integer", 1), ("atom", 1))
 UNSUPPORTED = frozenset(
     """! -> *-> | & ~ : :: :- =.. =@= \\=@= @< @=< @> @>= all all_or_none arg assert asserta assertz atom_number call
-    call_nc callable clause cmd_args compare compound consult debugprint error findall float functor ground is_list
-    length nl nocache nonvar numbervars once possible primitive rational retract retractall sample_uniform1 simple sort
-    subquery subsumes_term try_call use_module var write writeln writenl""".split()  # noqa: SIM905
+    call_in_scope call_nc callable clause cmd_args compare compound consult create_scope dbreference error find_scope
+    findall float functor ground is_list length module nocache nonvar numbervars once possible primitive rational
+    retract retractall sample_uniform1 simple sort subquery subquery_in_scope subsumes_chk subsumes_term try_call
+    unknown use_module var varnumbers""".split()  # noqa: SIM905
 )
+OUTPUT = ("write", "writeln", "writenl", "debugprint", "nl")
 
 
 def constant(term: Any) -> Term:
     if type(term) is not Compound:
         return term
+    if is_a(term, "/", 2) and all(type(each) is int for each in term.args):
+        # In ProbLog 1/2 and 2/4 are different terms, so only one of them may be read as that number.
+        if 0 < term.args[0] < term.args[1] and gcd(*term.args) == 1:
+            return Fraction(*term.args)
+        raise term.refusal("the function symbol", "a ratio in an argument must be below 1 and in lowest terms")
     if term.args:
         raise term.refusal("the function symbol", "arguments must be names, numbers or variables")
     return term.name
@@ -53,34 +67,40 @@ def constant(term: Any) -> Term:
 def atom(term: Any, place: Place) -> Atom:
     if type(term) is not Compound:
         raise InputError(f"{show(term)} cannot stand for a predicate", place.find(show(term)))
-    if term.name == LIST or (term.name in UNSUPPORTED | {",", ";", "\\+"} and not term.name[0].isalpha()):
+    if term.name == LIST or (term.name in OPERATORS and term.args):
         raise term.refusal("here, the operator")
     return Atom(term.name, tuple(map(constant, term.args)))
 
 
-def helper(purpose: str, place: Place, args: Iterable[Var] = ()) -> Atom:
-    """An atom of a new predicate, named after the place that needs it."""
-    return Atom(f"{purpose} at {place.file}:{place.line}:{place.column}", tuple(args))
+def from_caller(body: Formula, loose: Iterable[Var]) -> Formula:
+    """A variable that no goal binds would range over its sort. With a test of it, the caller must bind it."""
+    tests = [Op("==", (each, each)) for each in loose]
+    return conjunction([*operands(body, ","), *tests]) if tests else body
 
 
 class Goals:
-    """Translates the goals of one clause. `helpers` are the rules that this takes."""
+    """Translates the goals of one clause. `helpers` are the rules that this takes, and warnings."""
 
     def __init__(self, clause: Any, place: Place, defined: Collection[Predicate], given: Iterable[Var]) -> None:
         self.place, self.defined = place, defined
         self.given = set(given)  # the caller may have bound these
-        self.bound: set[Var] = set()
-        self.helpers: list[Rule] = []
+        self.bound: set[Var] = set()  # by the goals so far
+        self.partly_bound: set[Var] = set()  # by some alternatives of a `;`
+        self.helpers: list[Rule | Remark] = []
+        self.calls: list[Call] = []
+        self.early: list[tuple[Compound, Var]] = []
         self._fresh = (each for n in count(1) if (each := Var(f"V{n}")) not in set(variables_of(clause)))
 
     def arithmetic(self) -> Arithmetic:
-        return Arithmetic(self._fresh.__next__)
+        return Arithmetic(self._fresh.__next__, self.helpers.append)
 
     def formula(self, term: Any) -> Formula:
         if type(term) is not Compound:
             raise InputError(f"calling {show(term)} is not supported", self.place.find(show(term)))
         found = self._control(term) or (term.predicate not in self.defined and self._built_in(term))
-        found = found or atom(term, self.place)
+        if not found:
+            found = atom(term, self.place)
+            self.calls.append(Call(found, frozenset(variables_of(term)) - self.bound))
         if not is_op(found, "not", ",", ";"):
             self.bound.update(variables(found))
         return found
@@ -90,36 +110,38 @@ class Goals:
         match term.predicate:
             case ",", _:
                 return conjunction([leaf for arg in args for leaf in operands(self.formula(arg), ",")])
-            case ";", _:
-                before, after, options = self.bound, set(self.bound), []
+            case ";", _ if args:
+                before, after, options = self.bound, [], []
                 for arg in args:
                     self.bound = set(before)
                     options.append(self.formula(arg))
-                    after |= self.bound
-                self.bound = after
+                    after.append(self.bound)
+                self.bound = set.intersection(*after)
+                self.partly_bound |= set.union(*after) - self.bound
                 return Op(";", tuple(options))
             case "\\+" | "not", 1:
-                return self._negation(args[0], place)
+                return self._negation(term, args[0])
             case "forall", 2 if term.predicate not in self.defined:
                 exception = Compound(",", (args[0], Compound("\\+", args[1:], place._replace(start=place.end))), place)
-                return self._negation(exception, place)
+                return self._negation(term, exception)
             case "call", _ if args and type(args[0]) is Compound and term.predicate not in self.defined:
                 return self.formula(args[0]._replace(args=args[0].args + args[1:]))
             case "true" | "fail" | "false", 0:
                 return TRUE if name == "true" else FALSE
         return None
 
-    def _negation(self, goal: Any, place: Place) -> Formula:
-        before = set(self.bound)
+    def _negation(self, term: Compound, goal: Any) -> Formula:
+        self._count_on(term, [each for each in variables_of(goal) if each in self.given | self.partly_bound])
+        before, place = (set(self.bound), set(self.partly_bound)), term.place
         inner = self.formula(goal)
-        self.bound = before
+        self.bound, self.partly_bound = before
         own = [each for each in variables(inner) if not self._known(each) and "#not" not in each.name]
         if not own:
             return negation(inner)
         if type(inner) is Atom and all(inner.args.count(each) == 1 for each in own) and inner.predicate in self.defined:
             return negation(substitute(inner, {each: Var(f"_#not{place.start}.{at}") for at, each in enumerate(own)}))
         head = helper("goal", place, filter(self._known, variables(inner)))
-        self.helpers.append(Rule(head, inner))
+        self.helpers.append(Rule(head, from_caller(inner, head.args if _branches(inner) else ())))
         return negation(head)
 
     def _known(self, term: Any) -> bool:
@@ -146,20 +168,31 @@ class Goals:
                 return self._sum(constant(args[0]), 1, constant(args[1]))
             case "plus", 3:
                 return self._sum(*map(constant, args))
+            case "memberchk", 2 if is_a(args[1], LIST):
+                self._count_on(term, variables_of(args[0]))
+                return self._built_in(term._replace(name="member"))
             case "member", 2 if is_a(args[1], LIST):
                 self.bound.update(variables_of(args[0]))
                 options = [Op("=", (constant(args[0]), constant(item))) for item in args[1].args]
                 return options[0] if len(options) == 1 else Op(";", tuple(options))
+        if name in OUTPUT:
+            self.helpers.append(Remark(f"`{name}` is read as `true`, and prints nothing"))
+            return TRUE
         if name in UNSUPPORTED:
             raise term.refusal("the built-in")
         return None
 
     def _tested(self, term: Compound) -> tuple[Term, ...]:
-        for arg in term.args:
-            if not self._known(arg):
-                message = f"`{term.name}` is not supported on {show(arg)}, which has no value yet"
-                raise InputError(message, term.place, "put the test after the goal that gives it one")
-        return tuple(map(constant, term.args))
+        args = tuple(map(constant, term.args))
+        self._count_on(term, variables_of(term))
+        return args
+
+    def _count_on(self, test: Compound, needed: Iterable[Var]) -> None:
+        for variable in needed:
+            if not self._known(variable):
+                raise too_early(test, variable)
+            if variable not in self.bound:
+                self.early.append((test, variable))
 
     def _computing(self, symbol: str, *sides: Any) -> Formula:
         arithmetic = self.arithmetic()
@@ -168,9 +201,14 @@ class Goals:
         return conjunction([*arithmetic.steps, test])
 
     def _sum(self, *terms: Term) -> Formula:
-        """`first + second = total`, solved for the one that is least likely to have a value."""
+        """`first + second = total`, solved for each one that may have no value."""
         first, second, total = terms
-        unknown = min((total, second, first), key=lambda x: (is_number(x) or x in self.bound, self._known(x)))
-        if unknown == total:
-            return Op("is", (total, Op("+", (first, second))))
-        return Op("is", (unknown, Op("-", (total, second if unknown == first else first))))
+        solved = {total: Op("+", (first, second)), second: Op("-", (total, first)), first: Op("-", (total, second))}
+        unbound = [each for each in solved if not is_number(each) and each not in self.bound]
+        unknown = [each for each in unbound if not self._known(each)] or unbound or [first]
+        self.bound.update(variables(*terms))
+        return conjunction([Op("is", (each, solved[each])) for each in unknown])
+
+
+def _branches(formula: Formula) -> bool:
+    return any(is_op(node, ";") for node in subtrees(formula))

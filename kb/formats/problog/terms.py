@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from kb import limits
 from kb.errors import InputError, Place, Source
 from kb.language.formulas import is_name, is_variable
-from kb.language.syntax import Var
+from kb.language.syntax import Atom, Var
 from kb.language.tokens import COMMENT, NAME_PART, Tokens
 from kb.numbers import Number, read_decimal
 
@@ -38,7 +38,7 @@ LIST = "[]"
 NUMBER = r"0x[0-9a-fA-F]+|(?:[0-9]+(?:\.[0-9]+)?|(?<![\w)\]'\"])\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 QUOTED = r"'(?:[^'\\\n]|\\.|'')*'" + r'|"(?:[^"\\\n]|\\.)*"'
 SYMBOL = "|".join(re.escape(each) for each in sorted([*INFIX, *PREFIX], key=len, reverse=True) if not each.isalpha())
-TOKEN = re.compile(rf"\s*(?:{COMMENT}|({NUMBER}|{NAME_PART}+|{QUOTED}|/\*.*|{SYMBOL}|.)|\Z)", re.S)
+TOKEN = re.compile(rf"\s*(?:{COMMENT}|\A#![^\n]*|({NUMBER}|{NAME_PART}+|{QUOTED}|/\*.*|{SYMBOL}|.)|\Z)", re.S)
 
 
 class Compound(NamedTuple):
@@ -77,6 +77,11 @@ def variables_of(term: Any) -> Iterator[Var]:
             yield from variables_of(arg)
 
 
+def helper(purpose: str, place: Place, args: Iterable[Any] = ()) -> Atom:
+    """An atom of a new predicate, named after the place that needs it."""
+    return Atom(f"{purpose} at {place.file}:{place.line}:{place.column}", tuple(args))
+
+
 def sentences(source: Source) -> Iterator[tuple[Any, Place]]:
     """Each term that ends with a full stop."""
     parser = _Parser(source)
@@ -95,8 +100,11 @@ class _Parser(Tokens):
     def term(self, loosest: int, depth: int) -> Any:
         if depth > limits.NESTING.most:
             raise limits.NESTING.exceeded(self.place())
-        left, priority = self._primary(depth + 1), 0
+        left, priority, symbol = self._primary(depth + 1), 0, ""
         while (operator := INFIX.get(self.token)) and operator[0] <= loosest and priority <= operator[1]:
+            if symbol == "^" and operator[0] == INFIX["*"][0]:
+                message = f"ProbLog takes this `{self.token}` into the exponent"
+                raise InputError(message, self.place(), "add brackets, or write `**` for `^`")
             place, symbol, (priority, _, right) = self.place(), self.advance(), operator
             limits.NESTING.check(depth := depth + 1, place)
             parts = [left, self.term(right - (symbol in CHAINED), depth)]
@@ -144,14 +152,16 @@ class _Parser(Tokens):
     def _named(self, depth: int) -> Any:
         token, place = self.token, self.place()
         quoted, applied = len(token) > 1 and token[0] in "'\"", self.peek() == "(" and self.touches_next()
-        if not (quoted or is_name(token) or token in PREFIX or token in ("!", "?") or (applied and token in INFIX)):
+        bare = self.peek() in (",", ")", "]", ".", ":-", "<-")  # an operator is then a name
+        operator = token in PREFIX or (token in INFIX and token not in CHAINED and (applied or bare))
+        if not (quoted or is_name(token) or operator or token in ("!", "?")):
             raise self.unexpected("a term")
         self.advance()
         if applied and token not in (":-", "\\+"):
             self.advance()
             args = self._arguments(depth)
             self.expect(")")
-        elif token in PREFIX and self.token not in (",", ")", "]", "."):
+        elif token in PREFIX and not bare:
             args = (self.term(PREFIX[token], depth),)
         else:
             args = ()

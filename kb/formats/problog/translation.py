@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from kb.errors import InputError, Place
 from kb.formats.problog.arithmetic import Arithmetic
-from kb.formats.problog.goals import Goals, atom, constant
+from kb.formats.problog.bindings import Flow
+from kb.formats.problog.goals import Goals, atom, constant, from_caller
 from kb.formats.problog.terms import LIST, Compound, is_a, is_number, operands, variables_of
 from kb.language.parser import check_weights
+from kb.language.printer import show
 from kb.language.syntax import (
     TRUE,
     Atom,
@@ -23,10 +25,13 @@ from kb.language.syntax import (
     Rule,
     Var,
     conjunction,
+    substitute,
+    variables,
 )
 from kb.language.syntax import operands as conjuncts
 from kb.numbers import simplest, total
 
+CONTROL = (("true", 0), ("fail", 0), ("false", 0), ("not", 1))
 ROUNDING = Fraction(1, 10**9)  # by which ProbLog lets a sum of probabilities pass 1
 
 
@@ -58,16 +63,18 @@ def split(term: Any, place: Place) -> Sentence:
     outcomes = []
     for each in operands(heads, ";"):
         weight, head = each.args if is_a(each, "::", 2) else (None, each)
-        head = head if is_a(head, "query", 1) else _named(head)
+        head = head if is_a(head, "query", 1) else with_names(head)
         negated = is_a(head, "\\+", 1) or is_a(head, "not", 1)
         outcomes.append(Outcome(weight, negated, head.args[0] if negated else head))
     return Sentence(outcomes, body, term, place)
 
 
-def _named(term: Any) -> Any:
+def with_names(term: Any) -> Any:
     """With a name for each `_`, since the translation may repeat it."""
+    if type(term) is Query:
+        return substitute(term, {each: with_names(each) for each in variables(term.formula)})
     if type(term) is Compound and term.args:
-        return Compound(term.name, tuple(map(_named, term.args)), term.place)
+        return Compound(term.name, tuple(map(with_names, term.args)), term.place)
     return Var(term.name.replace("#", "G")) if type(term) is Var else term
 
 
@@ -81,10 +88,11 @@ def side(head: Atom, negated: bool) -> Atom:
 
 
 def translate(sentence: Sentence, defined: Collection[Predicate], contested: Collection[Predicate]) -> Iterator[Any]:
-    """`contested` are the predicates that have a negated head somewhere."""
+    """Statements, warnings and a Flow. `contested` are the predicates that have a negated head somewhere."""
     (first, *others), body, term, place = sentence
     plain = not others and first.weight is None
     request = plain and not first.negated and is_request(first.term)
+    written = [] if request else [_head(outcome.term, place) for outcome in sentence.heads]
     given = () if request else [variable for head in sentence.heads for variable in variables_of(head.term)]
     goals = Goals(term, place, defined, given)
     condition = TRUE if body is None else goals.formula(body)
@@ -93,22 +101,37 @@ def translate(sentence: Sentence, defined: Collection[Predicate], contested: Col
         formula, value = goals.formula(first.term.args[0]), [*map(constant, first.term.args[1:]), "true"][0]
         yield Query(formula, condition) if first.term.name == "query" else Observed(formula, value, condition)
     else:
-        heads = [_head(outcome, contested, place) for outcome in sentence.heads]
-        # A variable that no goal binds would range over its sort. With a test of it, the caller must bind it.
-        if loose := [each for each in dict.fromkeys(given) if each not in goals.bound]:
-            condition = conjunction([*conjuncts(condition, ","), *(Op("==", (each, each)) for each in loose)])
+        heads = [
+            side(head, outcome.negated) if head.predicate in contested else head
+            for head, outcome in zip(written, sentence.heads, strict=True)
+        ]
+        loose = [each for each in dict.fromkeys(given) if each not in goals.bound]
+        _check_shared(loose, sentence)
+        condition = from_caller(condition, loose)
         if not plain:
             yield _chance(sentence, heads, condition, goals.arithmetic())
         else:
             yield heads[0] if body is None and not given else Rule(heads[0], condition)
     yield from goals.helpers
+    if goals.calls or goals.early:
+        yield Flow(written, goals.calls, goals.early)
 
 
-def _head(outcome: Outcome, contested: Collection[Predicate], place: Place) -> Atom:
-    if is_request(outcome.term):
-        raise outcome.term.refusal("a probability or a negation on")
-    head = atom(outcome.term, place)
-    return side(head, outcome.negated) if head.predicate in contested else head
+def _head(term: Any, place: Place) -> Atom:
+    if is_request(term):
+        raise term.refusal("a probability or a negation on")
+    if type(term) is Compound and term.predicate in CONTROL:
+        raise term.refusal("a clause for the built-in")
+    return atom(term, place)
+
+
+def _check_shared(loose: list[Var], sentence: Sentence) -> None:
+    """Whichever head of a disjunction is called, it must bring all the values that the choice needs."""
+    for variable in loose:
+        for head in sentence.heads:
+            if variable not in variables_of(head.term):
+                message = f"neither this head nor the body gives {show(variable)} a value"
+                raise InputError(message, head.term.place)
 
 
 def _chance(sentence: Sentence, atoms: list[Atom], condition: Formula, arithmetic: Arithmetic) -> Chance:

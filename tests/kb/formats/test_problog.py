@@ -47,12 +47,42 @@ IDIOMS = [
     "s(\"ab\"). 0.5::t('A b'). q :- s(\"ab\"), t('A b'), \\+ s(ab). /* c */ query(q). % d",
     ":- unknown(fail). 0.5::a. q :- a; b. unreached :- c. query(q).",
     "0.5::a. unreached :- nothing. 0.2::mass. 0.1::independent :- mass. query(a). query(independent).",
+    "0.5::e(1, 2). 0.5::e(2, 3). path(X, X). path(X, Y) :- e(X, Z), path(Z, Y). query(path(1, _)).",
+    PEOPLE + "query(\\+ g(_)).",
+    PEOPLE + "q(X) :- p(X), \\+ (g(Y), X > Y; p(7)). query(q(_)).",
+    "n(-2). n(0). n(5). q(Y) :- n(X), Y is 2 ** X + X ^ 2. 0.9 ** X::r(X) :- n(X), X > 0. query(q(_)). query(r(_)).",
+    "n(0.5). n(1.5). n(-2.5). n(-2.6). n(2.4). q(X, Y) :- n(X), Y is round(X). query(q(_, _)).",
+    "next(X, Y) :- succ(X, Y). q(X, Y) :- next(X, 4), next(4, Y), plus(1, 1, 2), \\+ plus(1, 2, 1). query(q(_, _)).",
+    "w(a, 1/3). P::x(K) :- w(K, P). query(x(a)).",
+    ":- use_module(library(apply)). 0.5::dynamic. 0.3::op(*). 0.1::op(mod). dynamic :- op(_). query(dynamic).",
+    ":- use_module(library(lists)). " + PEOPLE + "q :- g(X), memberchk(X, [2, 3]). query(q).",
 ]
 
 
 @pytest.mark.parametrize("text", IDIOMS, ids=range(len(IDIOMS)))
 def test_idioms(text, write, run):
     assert ours(run(write("a.pl", text))) == pytest.approx(theirs(text))
+
+
+def test_a_query_has_the_instances_that_something_derives(write, run):
+    text = "#!/usr/bin/env problog\n0.5::e(1, 2). 0.5::e(2, 3). two(X, Y) :- e(X, Z), e(Z, Y). query(two(_, _))."
+    assert list(run(write("a.pl", text))) == ["two(1, 3)"]
+
+
+def test_a_query_of_an_uncertain_predicate_has_all_its_instances(write, run):
+    paths = write("a.kb", "n(1). 0.2 :: u(X) :- n(X)."), write("a.pl", "q(X) :- u(X). query(q(_)).")
+    assert ours(run(*paths)) == {"q(1)": 0.2}
+    with pytest.raises(InputError, match="u/1 rests on an uncertain predicate"):
+        run(paths[0], write("a.pl", "query(n(X)) :- u(X)."))
+
+
+@pytest.mark.parametrize(
+    ("body", "said"), [("X \\== 1, g(X)", "waits for X to get a value"), ("g(X), write(f(X))", "prints nothing")]
+)
+def test_warnings(body, said, write):
+    with pytest.warns(match=said):
+        answers = Reasoner().run(write("a.pl", f"0.5::g(2). q(X) :- {body}. query(q(_))."))
+    assert ours({each.query: each for each in answers}) == {"q(2)": 0.5}
 
 
 def random_program(rng):
@@ -98,6 +128,9 @@ def test_random_programs(seed, write, run):
         "0.6::a; 0.6::b. query(a). query(b).",
         "1.5::a. query(a).",
         "a; b. query(a).",
+        "0.5::a. false :- a. query(a).",
+        "0.5::a. 1 < 0. query(a).",
+        "0.3::x(X); 0.3::y(Y). query(x(1)).",
         "p(X) :- X > 0. q :- q. q :- p(X). query(q).",
     ],
 )
@@ -118,12 +151,16 @@ def test_what_problog_refuses_is_refused(text, write):
         ("q :- a, !.", ":2:9: the built-in !/0 is not supported"),
         ("q :- (a -> a ; a).", ":2:9: the built-in ->/2 is not supported"),
         ("q(G) :- G.", ":2:3: calling G is not supported"),
-        ("q :- X \\= 1, p(X).", r":2:8: `\\=` is not supported on X, which has no value yet"),
+        ("q :- X \\= 1, p(X).", r":2:8: `\\=` is not supported on X, which may have no value yet"),
+        ("q(X) :- \\+ p(X), p(X). r :- q(_). p(1). query(r).", r":2:9: `\\\+` is not supported on X"),
+        ("q :- (p(X); a), \\+ r(X).", r":2:17: `\\\+` is not supported on X"),
+        ("q(X) :- X is 2 ^ 3 * 2.", ":2:20: ProbLog takes this `.` into the exponent"),
+        ("p(2/4).", ":2:4: the function symbol //2"),
         ("q(X, Y) :- Y is sqrt(X).", ":2:17: the function sqrt/1 is not supported on a variable"),
         ("q(X) :- X is 9 ** 9 ** 9.", r"\*\*/2 has no value"),
         ("t(_)::b.", ":2:1: a probability to learn"),
         ("?::b.", ":2:1: a decision"),
-        (":- use_module(library(cut)).", r":2:15: library\(cut\) is not supported"),
+        (":- use_module(library(cut)). :- unknown(fail). query(cut(a)).", r":2:54: cut/1(.|\n)*library\(cut\)"),
         (":- initialization(main).", ":2:4: the directive initialization/1 is not supported"),
         ("evidence(a) :- w(1). w(X) :- e(X, Y), \\+ w(Y). e(1, 2).", ":2:1: evidence whose body recurs"),
         ("evidence(a, maybe).", ":2:1: evidence is true, false or none"),
