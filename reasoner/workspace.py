@@ -54,6 +54,7 @@ class Workspace:
         self.deadline, self.solver, self.method = deadline or Deadline(), solver, method
         self.theories, self.models = Recent(200_000, least=1000), Recent(200_000, least=1000)
         self.vertices = Recent(256)  # of small linear programs, by their shape
+        self.witnesses = Recent(32)  # of column generation, by its question without the weights
         self.diagrams = Recent(20_000_000)
         self.compiler: str | None = None  # forces `elimination` or `diagram` for independence
         self.sat_solvers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()

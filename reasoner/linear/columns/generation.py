@@ -40,6 +40,7 @@ NEAR = 1e-8
 COMPLETIONS = 4
 RARE_EVIDENCE = 64  # worlds
 MOST_ROUNDS = 400
+LONG_SEARCH, RESTARTED_ROWS = 8, 200  # a search of so many rounds, on at most so many rows, is worth remembering
 
 Least = Callable[[System, int, int, Workspace], Optimum]
 NO_BOUND = Optimum(ZERO, {}, lambda: Distribution([], {}))
@@ -62,9 +63,21 @@ class ColumnGeneration:
         system, workspace = self._system, self._workspace
         likelihood = cache(lambda: self._local_bound(circuit, given, TRUE).value or ZERO)
         pricer = Pricer(system, list(system.rows), circuit, (target, given), workspace, likelihood)
+        key, rows = (circuit.freeze(), target, given), len(system.rows)
+        earlier_rows, earlier = workspace.witnesses.peek(key) or (0, None)
+        optimum = yield from self._search(pricer, target, given, earlier if rows <= earlier_rows else None)
+        if optimum.value is not None and rows <= RESTARTED_ROWS and pricer.rounds >= LONG_SEARCH:
+            workspace.witnesses.get(key, lambda: (rows, optimum.witness()))
+        return optimum
+
+    def _search(self, pricer: Pricer, target: int, given: int, earlier: Distribution | None) -> Steps:
+        """`earlier` answered the same question under other weights. From its worlds, few rounds are needed."""
+        system, workspace, circuit = self._system, self._workspace, pricer.space.circuit
         if not (first := cheap_worlds(circuit, pricer.certain, {given: -1}, (), workspace)).size:
             return replace(NO_BOUND, value=None, multipliers=dict.fromkeys(system.certain, 0))
         worlds = pricer.space.batch(first)[:, :1]
+        if earlier:
+            return (yield from self._exact(pricer, np.hstack([worlds, _completed(pricer, earlier, worlds)]), NO_BOUND))
         if len(system.rows) <= workspace.few_rows or workspace.solver == "z3" or system.mostly_rare:
             return (yield from self._exact(pricer, pricer.space.scatter(worlds, 20), NO_BOUND))
         if (outer := self._local_bound(circuit, target, given)).value is None:

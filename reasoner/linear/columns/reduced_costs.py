@@ -40,7 +40,7 @@ class Pricer:
         self.proved = Fraction(0)  # the best Lagrangian bound so far
         self.mostly_true: list[int] = []  # the atoms of a typical world, where one is known
         self._search: Search | None = None
-        self._rounds, self._due, self._wait = 0, FIRST_SEARCH, 1
+        self.rounds, self._due, self._wait = 0, FIRST_SEARCH, 1
         self.origins, rows = origins, [system.rows[index] for index in origins]
         self.normal, self.objective = len(self.origins), len(self.origins) + 1
         self.equal = np.array([*(row.equal for row in rows), True])
@@ -148,8 +148,8 @@ class Pricer:
 
         Annealing usually finds them. The beam search has its turn ever more rarely, unless it does better.
         """
-        costs, self._rounds = self.costs(rows, prices), self._rounds + 1
-        if self._rounds < self._due:
+        costs, self.rounds = self.costs(rows, prices), self.rounds + 1
+        if self.rounds < self._due:
             return self._annealed(costs, worlds, weights, most, margin)
         found, complete = self._searched(self.multipliers(rows, prices), 8 * most)
         gains = -costs @ (truth := self.space.truth(found))
@@ -164,7 +164,7 @@ class Pricer:
         self._wait = (
             max(1, self._wait // 2) if better or (complete and self._wait > 2) else min(2 * self._wait, LONGEST_WAIT)
         )
-        self._due = self._rounds + self._wait
+        self._due = self.rounds + self._wait
         return np.hstack([found, annealed])
 
     def _searched(self, multipliers: dict[int, Fraction], most: int) -> tuple[Array, bool]:

@@ -92,6 +92,15 @@ def test_all_news_on_the_way_is_true(family, size, seed):
     check_witnesses(reasoner, query)
 
 
+@pytest.mark.parametrize("family, size", [("union", 6), ("grid", 4)])
+def test_a_search_that_starts_from_other_weights_ends_the_same(family, size, monkeypatch):
+    monkeypatch.setattr("reasoner.linear.columns.generation.LONG_SEARCH", 0)
+    text, query = parts(family, size, 0)
+    by_columns, by_tree = forced(text, "columns", "highs", 2), forced(text, "tree", "highs", 32)
+    for amount in (0.01, 0.001, 0.05):
+        assert result(by_columns.ask(query, widen=amount)) == result(by_tree.ask(query, widen=amount))
+
+
 def test_a_partial_answer_tightens_with_the_work_allowed(monkeypatch):
     text, query = parts("grid", 6, 0)
     (lower, upper), found = result(forced(text, "tree", "highs", 32).ask(query)), []
