@@ -22,7 +22,8 @@ from kb.language.tokens import Tokens
 from kb.numbers import Number, number_text, read_decimal, simplest, total
 
 WORD = r'(?:[^\s,;|(){}\[\]"/]+|/(?![/*]))+'
-TOKEN = re.compile(rf'\s*(?://[^\n]*|/\*.*?\*/|({WORD}|"[^"]*"|/\*.*|.)|\Z)', re.S)
+ROW = r"(?<=\) )[0-9][-+0-9.eE, ]*(?=;)"  # most of a large file; as one token it is read several times faster
+TOKEN = re.compile(rf'\s*(?://[^\n]*|/\*.*?\*/|({ROW}|{WORD}|"[^"]*"|/\*.*|.)|\Z)', re.S)
 PROBABILITY = re.compile(r"\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 PUNCTUATION = frozenset([*',;|(){}[]"', ""])
 TOLERANCE = Fraction(1, 1000)
@@ -50,7 +51,7 @@ def parse(source: Source) -> list[Clause]:
     parser.read()
     if not parser.states:
         raise parser.unexpected("`variable`")
-    return _Network(parser.states, parser.places).rules(parser.tables)
+    return _Network(parser.states, parser.places, parser.values).rules(parser.tables)
 
 
 class _Parser(Tokens):
@@ -59,6 +60,7 @@ class _Parser(Tokens):
         self.states: dict[str, list[str]] = {}
         self.places: dict[str, Place] = {}
         self.tables: list[_Table] = []
+        self.values: dict[str, Number] = {}  # of the probabilities, most of which come many times
 
     def read(self) -> None:
         while self.token:
@@ -125,10 +127,11 @@ class _Parser(Tokens):
         given = self._phrases(")") if keyword == "(" else []
         numbers = []
         while self.token != ";":
-            if PROBABILITY.fullmatch(self.token):
-                numbers.append(self.token)
-            elif self.token != ",":
+            numbers += (texts := self.token.replace(",", " ").split())
+            if not self.token or not all(map(PROBABILITY.fullmatch, fresh := set(texts).difference(self.values))):
                 raise self.unexpected("a probability or `;`")
+            for text in fresh:
+                self.values[text] = read_decimal(text, self.place())
             self.advance()
         self.advance()
         return _Entry(keyword, given, tuple(numbers), self.place(first))
@@ -156,8 +159,8 @@ def _names(phrases: Phrases, count: int) -> list[str]:
 
 
 class _Network:
-    def __init__(self, states: dict[str, list[str]], places: dict[str, Place]) -> None:
-        self.places, predicates = places, predicate_names(states)
+    def __init__(self, states: dict[str, list[str]], places: dict[str, Place], values: dict[str, Number]) -> None:
+        self.places, self.values, predicates = places, values, predicate_names(states)
         self.atoms = {
             name: {state: Atom(predicates[name], (value,)) for state, value in constants(states[name]).items()}
             for name in states
@@ -227,9 +230,9 @@ class _Network:
 
     def _distribution(self, numbers: tuple[str, ...], place: Place) -> Sequence[Number]:
         if numbers not in self._weights:
-            weights = [read_decimal(text, place) for text in numbers]
+            weights = [self.values[text] for text in numbers]
             if abs((whole := total(weights)) - 1) > TOLERANCE:
                 row = ", ".join(numbers)[:80]
                 raise InputError(f"the probabilities {row} add up to {number_text(whole)}, not 1", place)
-            self._weights[numbers] = weights if whole == 1 else [simplest(weight / whole) for weight in weights]
+            self._weights[numbers] = weights if whole == 1 else [x and simplest(x / whole) for x in weights]
         return self._weights[numbers]
