@@ -21,9 +21,11 @@ from kb.language.syntax import TRUE, Atom, Chance, Clause, Head, conjunction
 from kb.language.tokens import Tokens
 from kb.numbers import Number, number_text, read_decimal, simplest, total
 
-WORD = r'(?:[^\s,;|(){}\[\]"/]+|/(?![/*]))+'
+WORD = r'(?:[^\s,;|(){}\[\]"/]+|(?<=:)//|/(?![/*]))+'  # the // of a URL starts no comment
+ENDS = r"[-+.\w]+, ?[-+.\w]+"
+INTERVAL = rf"[(\[]{ENDS}\]|\[{ENDS}\)"  # the state of a variable that R or pandas has discretised
 ROW = r"(?<=\) )[0-9][-+0-9.eE, ]*(?=;)"  # most of a large file; as one token it is read several times faster
-TOKEN = re.compile(rf'\s*(?://[^\n]*|/\*.*?\*/|({ROW}|{WORD}|"[^"]*"|/\*.*|.)|\Z)', re.S)
+TOKEN = re.compile(rf'\s*(?://[^\n]*|/\*.*?\*/|({ROW}|{INTERVAL}|{WORD}|"[^"]*"|/\*.*|.)|\Z)', re.S)
 PROBABILITY = re.compile(r"\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 PUNCTUATION = frozenset([*',;|(){}[]"', ""])
 TOLERANCE = Fraction(1, 1000)
@@ -76,6 +78,8 @@ class _Parser(Tokens):
                 self._words()
                 for _ in self._attributes():
                     raise self.unexpected("`property` or `}`")
+            elif self.token.startswith("<"):
+                raise InputError("XMLBIF is not supported", self.place(), "save the network as plain BIF")
             else:
                 raise self.unexpected("`network`, `variable` or `probability`")
 

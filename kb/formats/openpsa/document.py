@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -9,6 +10,8 @@ from kb import limits
 from kb.errors import InputError, Place, Source
 from kb.language.syntax import Clause, Include
 
+ROOTS = ("opsa-mef", "open-psa")  # the second is XFTA's
+ENTITY = re.compile(r"&(?!(?:lt|gt|amp|quot|apos);)([\w.:-]+);")
 ANNOTATIONS = ("label", "attributes")  # they say nothing about probability
 
 
@@ -56,8 +59,6 @@ class Element:
 def parse(source: Source) -> list[Clause]:
     """The root element, for `link`, and the files that it includes."""
     root = _Builder(source).root()
-    if root.tag != "opsa-mef":
-        raise root.error(f"expected <opsa-mef>, found <{root.tag}>", "an .xml file is read as an Open-PSA model")
     included = [Clause(Include(each["file"]), each.place) for each in root.children if each.tag == "include"]
     root.children = [each for each in root.children if each.tag != "include"]
     return [Clause(root, root.place), *included]
@@ -71,6 +72,7 @@ class _Builder:
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._text
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._entity
+        parser.NotStandaloneHandler = self._external_declarations
         parser.buffer_text = True
 
     def root(self) -> Element:
@@ -89,6 +91,8 @@ class _Builder:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         element = Element(tag, attributes, self.source, self._offset())
+        if len(self.open) == 1 and tag not in ROOTS:
+            raise element.error(f"expected <opsa-mef>, found <{tag}>", "an .xml file is read as an Open-PSA model")
         if tag not in ANNOTATIONS:
             self.open[-1].children.append(element)
         self.open.append(element)
@@ -105,5 +109,14 @@ class _Builder:
             raise element.error(f"<{element.tag}> cannot hold the text `{text.strip()[:40]}`")
 
     def _entity(self, name: str, *_: object) -> NoReturn:
-        place = Place(self.source, self._offset(), self._offset())
-        raise InputError(f"the XML entity {name} is not expanded", place, "write its text in its place")
+        raise self._unexpanded(name, self._offset())
+
+    def _external_declarations(self) -> bool:
+        """With these, the parser would silently drop an entity from the value of an attribute."""
+        if found := ENTITY.search(self.source.text):
+            raise self._unexpanded(found[1], found.start())
+        return True
+
+    def _unexpanded(self, name: str, at: int) -> InputError:
+        place = Place(self.source, at, at)
+        return InputError(f"the XML entity {name} is not expanded", place, "write its text in its place")

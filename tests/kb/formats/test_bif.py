@@ -37,10 +37,17 @@ RULES = [
         RAIN.replace("(Yes) 0.9, 0.1;", "table 0.9 0.5 0.1 0.5;"),
         RAIN.replace("{\n", '{ property "a; b"; property at = (1, 2); // note\n').replace("n { }", "n { /* x */ }"),
         RAIN.replace("0.2, 0.8", "0.1999, 0.7996"),
+        RAIN.replace("n { }", "n { property from http://example.org/n ; }"),
     ],
 )
 def test_each_spelling_gives_the_same_rules(text, write):
     assert list(convert([write("a.bif", text)])) == RULES
+
+
+def test_states_may_be_intervals(write):
+    text = RAIN.replace("Yes", "[-1,2.5)").replace("No", "(2.5, Inf]")
+    wanted = [rule.replace("rain(yes)", "rain('[-1,2.5)')").replace("rain(no)", "rain('(2.5, inf]')") for rule in RULES]
+    assert list(convert([write("a.bif", text)])) == wanted
 
 
 def test_names(write):
@@ -68,6 +75,7 @@ def test_names(write):
         ("probability ( Rain ) { table 0.2, 0.8; }", "", ":2:1: Rain has no `probability` block"),
         ("discrete [ 2 ] { yes", "continuous [ 2 ] { yes", ":3:21: expected `discrete`, found `continuous`"),
         ("{ yes, no }", "{ yes }", ":3:16: expected 2 different states"),
+        ("network n", "<BIF>", ":1:1: XMLBIF is not supported"),
         ("network n", "utility n", ":1:1: expected `network`, `variable` or `probability`, found `utility`"),
     ],
 )
