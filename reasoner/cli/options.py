@@ -9,6 +9,7 @@ from reasoner.modes import MODES
 from reasoner.version import VERSION
 
 COMMANDS = ("run", "check", "convert", "fit")
+OF_RUN = ("-e", "-q", "--each", "--report", "--why", "--narrow", "--importance", "--cut-sets", "--json")
 OVERVIEW = """commands:
   reasoner [FILE...]         the shell
   reasoner run FILE...       answer the queries in files; see `reasoner run --help`
@@ -21,6 +22,8 @@ def parsed(words: Sequence[str]) -> tuple[str, argparse.Namespace]:
     """The command, which is empty for the shell, and its options."""
     command = words[0] if words and words[0] in COMMANDS else ""
     parser = _parser(command)
+    if not command and (misplaced := [word for word in words if word.partition("=")[0] in OF_RUN]):
+        parser.error(f"{misplaced[0]} is an option of `reasoner run FILE...`")
     options = parser.parse_intermixed_args(words[bool(command) :])
     if options.each:
         for name in ("json", "why", "report", "narrow", "importance", "cut_sets"):

@@ -18,6 +18,7 @@ from reasoner.results.rankings import OF_TIGHT_BOUNDS, CutSets, Importance, Rank
 from reasoner.version import VERSION
 
 MOST_DETAILED = 12  # answers
+PRESUMING = "Only bounds is a guarantee. The other modes presume more, such as independence."
 SECONDS = 5.0  # for each section about one
 
 
@@ -88,7 +89,10 @@ class Page:
 
         return {
             "As the evidence arrived": arrival,
-            "The modes side by side": lambda: list(reasoner.compare(answer.query).lines())[1:],
+            "The modes side by side": lambda: [
+                *list(reasoner.compare(answer.query).lines())[1:],
+                line(PRESUMING, "note", 2),
+            ],
             **reasons,
             "The most important events": lambda: _charted(reasoner.importance(answer.query)),
             "The intervals to narrow": lambda: _charted(reasoner.narrow(answer.query)),

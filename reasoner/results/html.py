@@ -15,6 +15,7 @@ from reasoner.results.wrapping import Continued
 
 SCALE = 210  # pixels from 0 to 1
 THINNEST = 3
+SHORT = 20  # characters of a label that is kept on one line
 CELL = "text-align:left;padding:2px 10px;border:0;background:none;overflow-wrap:anywhere;"
 STYLES = {"query": "font-weight:600", "heading": "font-weight:600", "note": "opacity:.7", "error": "color:#d9534f"}
 PAGE_STYLE = """
@@ -89,7 +90,9 @@ def _is_row(line: Sequence[tuple[str, str]]) -> bool:
 def _row(line: Sequence[tuple[str, Any]], scale: Scale) -> str:
     label, numbers, (_, drawn), tag = line
     bar = f'<td style="{CELL}">{drawn and _bar(drawn, scale)}</td>'
-    return _cell(*label) + _cell(*numbers, wrap=False) + bar + _cell(*tag, wrap=False)
+    return (
+        _cell(*label, wrap=len(label[1].strip()) > SHORT) + _cell(*numbers, wrap=False) + bar + _cell(*tag, wrap=False)
+    )
 
 
 def _cell(style: str, text: str, span: int = 1, wrap: bool = True) -> str:

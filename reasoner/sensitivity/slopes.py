@@ -30,12 +30,14 @@ from reasoner.linear.core import least
 from reasoner.linear.system import Row
 from reasoner.linear.theory import pose
 from reasoner.lp.floats import Array
-from reasoner.outcome import APPROXIMATE, EXACT, Outcome
+from reasoner.outcome import APPROXIMATE, EXACT, PARTIAL, Outcome
 from reasoner.sensitivity.derivatives import Product, chances, held, is_small, product_of
 from reasoner.sensitivity.importance import outcome_of
 from reasoner.workspace import Workspace
 
 NEGLIGIBLE = 1e-11  # of a bound, for a whole interval; less is rounding
+MOST_RESOLVED = 16  # weights, each of which takes two solves
+TIED = 1.01  # a rate that is so many times its multiplier is no error of the step
 NUDGE = Fraction(1, 10**6)
 SMALL_STEP, SAFE_STEP = Fraction(1, 10**9), Fraction(1, 100)  # of an interval, for exact and approximate answers
 
@@ -77,6 +79,7 @@ def slopes(problem: Problem, outcome: Outcome, workspace: Workspace) -> Slopes |
     intervals = dict(_intervals(problem))
     rates = _rates(problem, outcome, intervals, workspace)
     _add_outer_ends(problem, outcome, intervals, rates, workspace)
+    _break_ties(problem, outcome, intervals, rates, workspace)
     gains = {
         at: sum(map(abs, rates[at])) * float(upper - lower) for at, (lower, upper) in intervals.items() if at in rates
     }
@@ -122,6 +125,17 @@ def _add_outer_ends(
         for at in range(4):
             if box[at % 2] == at % 2:
                 rates[weight][at] = found[weight][at]
+
+
+def _break_ties(
+    problem: Problem, outcome: Outcome, intervals: dict[Weight, frechet.Box], rates: Rates, workspace: Workspace
+) -> None:
+    """Weights that bind together, as those of twin pumps do, share a multiplier, though each alone moves the bound."""
+    priced: dict[Weight, frechet.Box] = {at: box for at, box in intervals.items() if at in rates.in_programs}
+    if 1 < len(priced) <= MOST_RESOLVED:
+        for weight, found in _by_solving(problem, outcome, priced, workspace).items():
+            pairs = zip(rates[weight], found, strict=True)
+            rates[weight] = [solved if abs(solved) > abs(shared) * TIED else shared for shared, solved in pairs]
 
 
 def _intervals(problem: Problem) -> Iterator[tuple[Weight, frechet.Box]]:
@@ -186,6 +200,8 @@ def _by_solving(
             for end, (low, high) in enumerate([(lower + step, upper), (lower, upper - step)]):
                 moved = _solved(problem, weight, low, high, workspace)
                 workspace.deadline.check()
+                if moved.status == PARTIAL:  # its bounds are not tight, so their difference is no slope
+                    raise OutOfRoom
                 for side, (new, old) in enumerate([(moved.lower, outcome.lower), (moved.upper, outcome.upper)]):
                     if new is not None and old is not None and (moved.status == EXACT or abs(new - old) > old / 10**6):
                         own[2 * side + end] = float((new - old) / step) * (-1 if end else 1)

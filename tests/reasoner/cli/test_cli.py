@@ -129,3 +129,7 @@ def test_a_report_follows_the_evidence_and_keeps_names_as_text(tmp_path):
     start = rows.index([f"+ bird({name})", "0.9 to 0.95"])
     assert rows[start - 1 : start + 2 : 2] == [["no evidence", "0 to 1"], [f"+ penguin({name})", "0 to 0.05"]]
     assert command("run", BIRDS, "--report", tmp_path / "model.kb").returncode == 2
+
+
+def test_an_option_of_run_points_there():
+    assert "-q is an option of `reasoner run" in command(BIRDS, "-q", "flies(opus)").stderr

@@ -95,3 +95,9 @@ def test_the_two_states_of_a_variable_are_listed_once():
     text = "0.5 :: h <- true. 0.9 :: s(1) <- h. 0.1 :: s(1) <- not h. 0.1 :: s(2) <- h. 0.9 :: s(2) <- not h."
     text += "one_of { 0.7 :: t(1), 0.3 :: t(2) } <- h. one_of { 0.2 :: t(1), 0.8 :: t(2) } <- not h."
     assert [each.atom[0] for each in Reasoner.from_text(text).suggest("h").ranked] == ["s", "s", "t"]
+
+
+@pytest.mark.parametrize("more, slope", [("1 :: c.", 1), ("0.5 :: c. independent { a, b }, c.", 0.5)])
+def test_weights_that_tie_for_a_bound_each_have_their_slope(more, slope):
+    ranked = Reasoner.from_text("[0.1, 0.2] :: a. [0.1, 0.2] :: b." + more).narrow("a, b, c").ranked
+    assert [each.upper_by_upper for each in ranked] == pytest.approx([slope, slope])
