@@ -15,7 +15,7 @@ from kb.store.base import KnowledgeBase
 def stray(base: KnowledgeBase, atom: Atom) -> str:
     """What to warn of, if anything."""
     program, kind = base.program, base.program.kinds[atom.predicate]
-    if kind == CRISP or not atom.args or variables(atom) or atom in program.tables:
+    if kind == CRISP or not atom.args or variables(atom) or _is_indexed(program, atom, kind):
         return ""
     if kind == DEFINED and base.facts.clause(atom):
         return ""
@@ -41,6 +41,18 @@ def namesake(program: Program, args: tuple[object, ...]) -> Atom | None:
     return found[0] if len(found) == 1 else None
 
 
+def _is_indexed(program: Program, atom: Atom, kind: str) -> bool:
+    """The program keeps these indexes up to date, so a long run of asserts does not read it again each time."""
+    if kind == DEFINED:
+        return atom in program.tables or any(each.candidates(atom) for each in (program.definitions, program.chances))
+    return any(_speaks(template.statement) for _, (template, _) in program.uses.candidates(atom))
+
+
+def _speaks(statement: object) -> bool:
+    """To be independent says nothing of an atom's own probability."""
+    return type(statement) is not Group or statement.keyword != "independent"
+
+
 def _known(program: Program, kind: str) -> PatternIndex[None]:
     return program.derived(_heads if kind == DEFINED else _spoken)
 
@@ -55,10 +67,9 @@ def _heads(program: Program) -> PatternIndex[None]:
 
 
 def _spoken(program: Program) -> PatternIndex[None]:
-    """To be independent says nothing of an atom's own probability."""
     index = PatternIndex[None]()
     for statement, _, _ in program.clauses:
-        if type(statement) is not Group or statement.keyword != "independent":
+        if _speaks(statement):
             for atom in atoms(statement):
                 if program.kinds[atom.predicate] == UNCERTAIN:
                     index.add(atom, None)
