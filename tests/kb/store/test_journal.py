@@ -7,7 +7,7 @@ import pytest
 
 from kb.language.syntax import Declaration, Rule
 from kb.store import journal
-from reasoner import InputError, Reasoner
+from reasoner import InputError, InputWarning, Reasoner
 from tests.support import seeds
 
 
@@ -71,5 +71,6 @@ def test_loading_what_was_just_saved_doubles_nothing(tmp_path):
     reasoner = Reasoner.from_text("0.5 :: a <- true. 0.5 :: a <- true. 0.2 :: a <- true.")
     reasoner.save(tmp_path / "copy.kb")
     reasoner.retract("0.2 :: a <- true")
-    reasoner.load(tmp_path / "copy.kb")
+    with pytest.warns(InputWarning, match="second chance"):
+        reasoner.load(tmp_path / "copy.kb")
     assert reasoner.ask("a").text == "0.8"
