@@ -21,7 +21,7 @@ from reasoner.independence.compiled.bdd import FALSE_EDGE, Coding, Diagram, Over
 from reasoner.independence.compiled.ordering import orders
 from reasoner.native import stoppable
 
-ROOMS = {1 << 13: 4, 1 << 17: 3, 1 << 22: 2, 1 << 25: 2}  # in nodes, each with how many orders get it
+ROOMS = {1 << 13: 5, 1 << 17: 3, 1 << 22: 2, 1 << 25: 2}  # in nodes, each with how many orders get it
 LEAD = 1.2  # by which an order must get further than the first, to go before it
 MOST_CELLS = 1 << 26
 DEEP, STACK_FOR_EACH_LEVEL = 2000, 1 << 10
@@ -45,20 +45,22 @@ def attempts(
     layers: Mapping[int, int],
     below: Sequence[int],
     deadline: Deadline,
+    skipped: int = 0,
 ) -> Iterator[Levelled | None]:
-    """None for each of the ROOMS in which no order fits, and then the result.
+    """None for each of the ROOMS, after those `skipped`, in which no order fits, and then the result.
 
     `layers` has -1 for each variable that must be at the top, and 1 for each that must be at the bottom.
     """
     owner = {head: at for at, coding in enumerate(codings) for head in coding.heads}
     lowest = [Coding((atom,)) for atom in below]
+    levels = sum([coding.bits for coding in (*codings, *lowest)])
     tried: list[tuple[int, list[int]]] = []  # each order, with how far it got
-    walks = (dict.fromkeys([owner[atom] for atom in order if atom in owner]) for order in orders(circuit, root))
+    walks = (dict.fromkeys([owner[at] for at in order if at in owner]) for order in orders(circuit, root, deadline))
     waiting = (sorted(walk, key=lambda at: layers.get(at, 0)) for walk in walks)
-    for room, count in ROOMS.items():
+    for room, count in list(ROOMS.items())[skipped:]:
         ahead = sorted(tried, key=lambda entry: -entry[0] * (LEAD if entry is tried[0] else 1))
         known, tried = [order for _, order in ahead[:count]], []
-        for order in known or waiting:
+        for order in () if is_too_small(room, levels) else known or waiting:
             try:
                 with stage("decision diagram", variables=len(order), room=room) as sizes:
                     diagram = _built(circuit, root, [*[codings[at] for at in order], *lowest], room, deadline)
@@ -68,13 +70,16 @@ def attempts(
             else:
                 yield _levelled(diagram, {at: codings[at] for at in order}, deadline)
                 return
+        tried = tried if known else tried[1:]  # the quick guess comes again in its place
         yield None
+
+
+def is_too_small(room: int, levels: int) -> bool:
+    return levels > room // 8
 
 
 def _built(circuit: Circuit, root: int, codings: list[Coding], room: int, deadline: Deadline) -> Diagram:
     levels = sum([coding.bits for coding in codings])
-    if levels > room // 8:
-        raise Overflow(0)
     if room == min(ROOMS):
         return build(circuit, root, codings, room, deadline.check)
     # oxidd recurses once for each level, so a deep diagram needs a thread with a large stack.

@@ -17,7 +17,7 @@ from kb.ground.problem import Choices
 from kb.stages import stage
 from reasoner.independence.compiled.arithmetic import Compiled, Origin
 from reasoner.independence.compiled.bdd import TRUE_EDGE, Coding
-from reasoner.independence.compiled.diagram import ROOMS, Levelled, attempts
+from reasoner.independence.compiled.diagram import ROOMS, Levelled, attempts, is_too_small
 from reasoner.independence.compiled.elimination import eliminate
 from reasoner.independence.compiled.network import Network
 from reasoner.independence.compiled.tables import Implicit, Table, table_of
@@ -68,6 +68,8 @@ def eliminations(network: Network, most_cells: int, deadline: Deadline) -> Itera
 
 
 def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:
+    choices = sum([len(each.choices) for each in model.variables if not isinstance(each, Block)])
+    yield from (skipped := [None for room in ROOMS if is_too_small(room, choices)])  # since flattening takes time
     nodes, variables, target, evidence = model.flattened()
     circuit, codings = Circuit(nodes), list(map(coding_of, variables))
     given, failing = circuit.all_of(evidence), circuit.atom()
@@ -79,7 +81,7 @@ def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:
     layers = {at: 1 for at, coding in enumerate(codings) if len(asked) <= SMALL_TARGET and asked & {*coding.heads}}
     layers |= implicit(tables)
     key = nodes, target, evidence, tuple(codings), tuple(layers.items())
-    tries = attempts(circuit, root, codings, layers, [failing], workspace.deadline)
+    tries = attempts(circuit, root, codings, layers, [failing], workspace.deadline, len(skipped))
     while not (found := workspace.diagrams.peek(key) or next(tries)):
         yield None
     workspace.diagrams.get(key, lambda: found, found.circuit.cells + len(nodes))
