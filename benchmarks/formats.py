@@ -24,9 +24,12 @@ NETWORKS = ("alarm", "hepar2", "andes", "pigs")
 FURTHER_QUERIES, OBSERVATIONS = 20, 4
 SCRAM_PATIENCE = 20
 NO_MODELS = "not run: set MODELS to a folder with bnlearn/ and openpsa/"
-ONE_GATE = """<opsa-mef><define-fault-tree name="t"><define-gate name="g"><or><event name="a"/><event name="b"/></or>
-</define-gate><define-basic-event name="a"><float value="0.1"/></define-basic-event>
-<define-basic-event name="b"><float value="0.1"/></define-basic-event></define-fault-tree></opsa-mef>"""
+# The least tree that needs a decision diagram, so that start-up includes loading its libraries.
+ONE_GATE = """<opsa-mef><define-fault-tree name="t"><define-gate name="g"><atleast min="2">{}</atleast></define-gate>{}
+</define-fault-tree></opsa-mef>""".format(
+    "".join(f'<event name="{name}"/>' for name in "abc"),
+    "".join(f'<define-basic-event name="{name}"><float value="0.1"/></define-basic-event>' for name in "abc"),
+)
 
 
 def models(kind):

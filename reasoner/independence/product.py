@@ -30,14 +30,14 @@ def extremes(model: Model, workspace: Workspace, progress: Progress | None = Non
         ending = out_of_room if isinstance(shortage, OutOfRoom) else out_of_time
     from reasoner.independence.enclosing.anytime import enclose
 
-    with stage("enclosure"):
+    with stage("enclosure", alone=True):
         enclose(model, lambda smaller: _solved(smaller, workspace, Progress(), RELAXED_EFFORT), workspace, progress)
     return ending(progress.lower, progress.upper, attained=progress.attained)
 
 
 def _solved(model: Model, workspace: Workspace, progress: Progress, effort: int | None) -> Outcome:
     if workspace.compiler is None and not any(variable.parents for variable in model.variables):
-        with stage("modules", variables=len(model.variables)):
+        with stage("modules", alone=True, variables=len(model.variables)):
             model = _merged(conditioned(model.flattened()), workspace)
     return _compiled(model, workspace, progress, effort)
 

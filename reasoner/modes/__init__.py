@@ -38,9 +38,9 @@ class Mode(NamedTuple):
 
     def solve_in_time(self, problem: Problem, workspace: Workspace) -> Outcome:
         """Gives `partial` when time or room runs out."""
-        deadline, size = workspace.deadline, {"nodes": len(problem.nodes), "statements": len(problem.constraints)}
+        deadline, nodes, statements = workspace.deadline, len(problem.nodes), len(problem.constraints)
         share = 1 if self.combines or problem.mechanisms else MAIN_SHARE  # the engine for choices encloses by itself
-        with stage(self.name, **size), workspace.following(problem):
+        with stage(self.name, nodes=nodes, statements=statements), workspace.following(problem):
             try:
                 with deadline.within(deadline.remaining * share):
                     return self.solve(problem, workspace)
