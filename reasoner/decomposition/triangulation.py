@@ -11,6 +11,7 @@ from math import prod
 from kb.deadline import Deadline
 
 COUNTED_DEGREE = 30  # a variable with more neighbours is ranked by their number alone
+SHAKE = 6  # half-edges of fill, so that ties and near ties fall both ways
 
 
 class TooWide(Exception):
@@ -47,7 +48,8 @@ class Cliques:
         def rank(variable: int) -> tuple[float, int, int]:
             others = near[variable]
             present = sum([len(near[other] & others) for other in others]) if len(others) <= COUNTED_DEGREE else 0
-            return (len(others) * (len(others) - 1) - present) * (1 + shake() / 4), len(others), variable
+            fill = len(others) * (len(others) - 1) - present
+            return fill + shake() * (fill / 4 + SHAKE), len(others), variable
 
         self.members: dict[int, frozenset[int]] = {}
         self.cells = 0

@@ -29,7 +29,12 @@ class Factor(NamedTuple):
 
 
 def eliminate(
-    network: Network, most_cells: int, deadline: Deadline, children_first: bool = False, watched: Sequence[int] = ()
+    network: Network,
+    most_cells: int,
+    deadline: Deadline,
+    children_first: bool = False,
+    watched: Sequence[int] = (),
+    seed: int = 0,
 ) -> Compiled:
     """The target's node goes last, unless `children_first`. Raises OutOfRoom past `most_cells`.
 
@@ -45,7 +50,7 @@ def eliminate(
     else:
         before = {node: [target] for node in free if node != target and target not in known}
     try:
-        cliques = Cliques(families, dict(enumerate(sizes)), most_cells, deadline, before=before)
+        cliques = Cliques(families, dict(enumerate(sizes)), most_cells, deadline, seed, before)
     except TooWide:
         raise OutOfRoom from None
     if cliques.cells > most_cells:

@@ -27,11 +27,12 @@ from reasoner.workspace import Workspace
 
 FEW_CELLS, MOST_CELLS = 1 << 21, 1 << 25  # for elimination
 FEW_GATES = 8
+ORDERS, REORDERED_NODES = 16, 300
 SMALL_TARGET = 4  # atoms
 
 
 def compilations(model: Model, workspace: Workspace, effort: int | None = None) -> Iterator[Compiled]:
-    """The model compiled. If it is a network with intervals, a second form follows, which gives better bounds.
+    """The model compiled. If it is a network with intervals, other forms follow, which give better bounds.
 
     `effort` is how many of the diagram's rooms to try; by default all. Raises OutOfRoom.
     """
@@ -57,14 +58,15 @@ def compilations(model: Model, workspace: Workspace, effort: int | None = None) 
 
 
 def eliminations(network: Network, most_cells: int, deadline: Deadline) -> Iterator[Compiled]:
-    """In the cheapest order, or else OutOfRoom. Then with children before parents, if that fits too."""
+    """In the cheapest order, or else OutOfRoom. Then in orders with children before parents that fit too."""
     with stage("variable elimination", nodes=len(network.nodes)):
         first = eliminate(network, most_cells, deadline)
     yield first
-    with suppress(OutOfRoom):
-        yield eliminate(
-            network, min(MOST_CELLS, max(FEW_CELLS, 4 * first.circuit.cells)), deadline, children_first=True
-        )
+    room = min(MOST_CELLS, max(FEW_CELLS, 4 * first.circuit.cells))
+    for seed in range(ORDERS if len(network.nodes) <= REORDERED_NODES else 1):
+        with suppress(OutOfRoom):
+            yield (found := eliminate(network, room, deadline, children_first=True, seed=seed))
+            room = min(room, 2 * found.circuit.cells + FEW_CELLS // 1024)
 
 
 def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:

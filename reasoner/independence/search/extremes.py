@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from math import prod
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ CHEAP_NETWORK, CHEAP_DIAGRAM, OVERHEAD_OF_A_STEP = 60_000, 2_000_000, 200
 SHORT = 2000  # bits
 PASSES_IN_A_PROOF, FEWEST_REGIONS = 10, 20
 HEAD_START = 8  # regions, before any time goes to weaker bounds
+LONG = 100  # regions, after which it pays to look for the form with the tightest relaxation
 
 
 class Extremes(NamedTuple):
@@ -40,7 +41,7 @@ class Extremes(NamedTuple):
 
 
 def extremes(forms: Iterator[Compiled], deadline: Deadline, progress: Progress) -> Extremes:
-    """`forms` are compilations of one model; a second one is taken only if a search is needed."""
+    """`forms` are compilations of one model; a second is taken only for a search, and the rest for a long one."""
     low, high = _presolved(next(forms))
     method: Callable[[bool], Extremes]
     if settled := all(table.is_point for table in low.tables):
@@ -49,7 +50,7 @@ def extremes(forms: Iterator[Compiled], deadline: Deadline, progress: Progress) 
         name, method = "extreme rays", partial(_by_rays, low, deadline)
     else:
         low, high = _presolved(second) if (second := next(forms, None)) else (low, high)
-        name, method = "branch and bound", partial(_searched, low, high, deadline, progress)
+        name, method = "branch and bound", partial(_searched, (low, high), forms, deadline, progress)
     # Floats guide a search, except where it is just a linear program or two.
     guided = name == "branch and bound" and [type(each) for each in low.tables if not each.is_point] != [Implicit]
     with stage(name, cells=low.circuit.cells):
@@ -114,18 +115,29 @@ def _by_rays(compiled: Compiled, deadline: Deadline, exactly: bool) -> Extremes:
     return Extremes(_outcome(min(found, default=None), max(found, default=None), 0 if exactly else 4 * rounding))
 
 
-def _searched(lowest: Compiled, highest: Compiled, deadline: Deadline, progress: Progress, exactly: bool) -> Extremes:
+def _searched(
+    first: tuple[Compiled, Compiled], others: Iterator[Compiled], deadline: Deadline, progress: Progress, exactly: bool
+) -> Extremes:
     """The two sides take turns, so that both have something to show if time runs out."""
-    sides = lowest, highest._replace(payoffs=highest.payoffs[::-1])
-    low, high = both = [Minimum(side, side is not lowest, exactly, deadline) for side in sides]
-    searches = [_sharing(each.prove() if exactly else each.approach(), each.tighten()) for each in both]
+    forms = [_sides(first)]
+    both = [Minimum(side, bool(at), exactly, deadline) for at, side in enumerate(forms[0])]
+    searches = dict(enumerate([_steps(each, exactly) for each in both]))
     try:
-        while searches := [search for search in searches if next(search, False)]:
+        for turn in count():
+            if turn == LONG and not exactly:
+                forms += [_sides(_presolved(other)) for other in others]
+                for at in searches if forms[1:] else ():
+                    both[at] = both[at].in_best_of([sides[at] for sides in forms])
+                    searches[at] = _steps(both[at], exactly)
+            if not (searches := {at: search for at, search in searches.items() if next(search, False)}):
+                break
+            low, high = both
             progress.enclose(low.outer, 1 - high.outer)
             for value in [low.inner] * bool(low.point) + [1 - high.inner] * bool(high.point):
                 progress.attain(value)
     except OutOfTime:
-        return Extremes(out_of_time(low.outer, 1 - high.outer, attained=progress.attained))
+        return Extremes(out_of_time(both[0].outer, 1 - both[1].outer, attained=progress.attained))
+    (low, high), lowest = both, first[0]
     if low.point is None and high.point is None:
         return Extremes(Outcome(IMPOSSIBLE))
     if not exactly and (work := _work(lowest)) <= _allowance(lowest):
@@ -137,9 +149,16 @@ def _searched(lowest: Compiled, highest: Compiled, deadline: Deadline, progress:
     return Extremes(Outcome(status, low.outer, 1 - high.outer), (low.point or high.point, high.point or low.point))
 
 
-def _sharing(main: Iterator[None], fallback: Iterator[None]) -> Iterator[bool]:
-    """Step through `main`, giving `fallback` every third turn once it proves long."""
-    for turn, _ in enumerate(main):
+def _sides(presolved: tuple[Compiled, Compiled]) -> tuple[Compiled, Compiled]:
+    """The upper bound is 1 less the least probability that the target fails."""
+    low, high = presolved
+    return low, high._replace(payoffs=high.payoffs[::-1])
+
+
+def _steps(minimum: Minimum, exactly: bool) -> Iterator[bool]:
+    """Step through the search, giving every third turn to weaker bounds once it proves long."""
+    fallback = minimum.tighten()
+    for turn, _ in enumerate(minimum.prove() if exactly else minimum.approach()):
         yield True
         if turn > HEAD_START and turn % 2:
             next(fallback, None)

@@ -8,7 +8,7 @@ runs first in floats, with t a little below what is attained, and then exactly, 
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -55,6 +55,13 @@ class Minimum:
     def inner(self) -> Fraction:
         """No less than what `point` gives, rounding included."""
         return 1 - shaded(1 - self.attained, 0 if self._screen is None else 4 * self._compiled.circuit.rounding)
+
+    def in_best_of(self, forms: Sequence[Compiled]) -> Minimum:
+        """This search anew, in the form of the model whose relaxation comes nearest to what is attained."""
+        best = max(forms, key=lambda form: Screen(form, self._deadline).relaxed(self.attained))
+        other = Minimum(best, self._is_complement, False, self._deadline)
+        other.outer = self.outer
+        return other
 
     def approach(self) -> Iterator[None]:
         """Come within the tolerance. Yields after each region."""

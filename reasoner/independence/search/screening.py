@@ -57,7 +57,7 @@ class Screen:
 
     def __init__(self, compiled: Compiled, deadline: Deadline) -> None:
         self._circuit, self._payoffs, self._deadline = compiled.circuit, compiled.payoffs.astype(float), deadline
-        self._centre = [table.centre() for table in compiled.tables]
+        self._tables, self._centre = compiled.tables, [table.centre() for table in compiled.tables]
         self._steps = [at for at, step in enumerate(self._circuit.steps) if step.table is not None]
         self._factors = self._circuit.evaluate(self._centre, self._payoffs, deadline).factors
 
@@ -65,6 +65,11 @@ class Screen:
         """Within the circuit's rounding. None if the evidence is impossible there."""
         yes, no = map(Fraction, self._at([table.point() for table in point], self._payoffs).root.tolist())
         return yes / (yes + no) if yes or no else None
+
+    def relaxed(self, threshold: Fraction) -> float:
+        """The relaxation's least payoff at this threshold, against the probability of the evidence at the centre."""
+        least = self._circuit.enclose(self._tables, self._weighed(threshold), self._deadline, self._factors).root[0]
+        return float(least / (self._at(self._centre, self._payoffs).root.sum() or 1))
 
     def start(self, region: Region) -> Point:
         """A vertex that is downhill from the centre, where all that can happen does."""
