@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import reduce
 
-from kb.deadline import OutOfRoom
 from kb.ground.problem import Conditional, Problem
 from reasoner.independence.factorising import Factorisation, Part
 from reasoner.independence.model import Block, Variable, coin
@@ -13,7 +12,6 @@ from reasoner.linear.frechet import Box, is_plain_weight, narrowed
 from reasoner.outcome import INCONSISTENT, Outcome
 from reasoner.workspace import Workspace
 
-WIDEST = 16  # formulas in an interface
 ANY: Box = 0, 1
 
 
@@ -30,12 +28,11 @@ def variables_of(factors: Factorisation, problem: Problem, workspace: Workspace)
             box = found.lower, found.upper
         if len(part.heads) == 1:
             variables.append(coin(part.heads[0], *box))
-        elif len(part.heads) > WIDEST:
-            raise OutOfRoom
         elif part.heads:
             from reasoner.independence.polytope import Polytope
 
-            variables.append(Block(part.heads, Polytope.of(factors.alone(part, problem.constraints), workspace)))
+            polytope = Polytope.of(factors.alone(part, problem.constraints), workspace)
+            variables.append(Block(part.heads, polytope, polytope.listed))
     return variables
 
 

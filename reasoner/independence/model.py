@@ -17,11 +17,19 @@ from reasoner.linear.frechet import Box
 
 
 class Block(NamedTuple):
-    """Atoms with one joint distribution. In its state s, head k holds if s has bit k."""
+    """Atoms with one joint distribution. Head k holds in a state if its pattern has bit k.
+
+    Where most patterns can occur, none is listed, and each state is its own pattern.
+    """
 
     heads: tuple[int, ...]
     credal: CredalSet
+    listed: tuple[int, ...] = ()
     parents: tuple[int, ...] = ()
+
+    @property
+    def patterns(self) -> Sequence[int]:
+        return self.listed or range(self.credal.states)
 
 
 Variable = Mechanism | Block

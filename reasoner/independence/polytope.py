@@ -7,17 +7,19 @@ double description method. Otherwise each vertex is the optimum of a linear prog
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from kb.deadline import OutOfRoom
+from kb.deadline import Deadline, OutOfRoom
 from kb.ground.circuit import image
 from kb.ground.problem import Problem
 from kb.numbers import Number, common_scale
-from reasoner.decomposition.junction_tree import junction_tree
+from reasoner.decomposition.junction_tree import JunctionTree, junction_tree
 from reasoner.decomposition.triangulation import TooWide
 from reasoner.independence.credal import Distribution, Vertices
 from reasoner.linear.local_polytope import TreeProgram
@@ -29,6 +31,7 @@ from reasoner.workspace import Workspace
 
 MOST_CELLS = 1 << 17
 LISTED_ATOMS, MOST_RAYS = 5, 400
+SPARSE = 2  # joint values for each that can occur
 
 
 class Weight(NamedTuple):
@@ -41,11 +44,15 @@ class Weight(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Polytope:
-    """`cone` has homogeneous rows. `state_of` has the state of each column of the table where the formulas are."""
+    """`cone` has homogeneous rows. `state_of` has the state of each column of the table where the formulas are.
+
+    If few joint values can occur, as under `one_of`, they are `listed` as bits, and the states count through them.
+    """
 
     cone: LinearProgram
     state_of: dict[int, int]
     states: int
+    listed: tuple[int, ...]
     workspace: Workspace
     weights: dict[int, Weight]  # by row
 
@@ -53,32 +60,23 @@ class Polytope:
     def of(cls, problem: Problem, workspace: Workspace) -> Polytope:
         """The formulas are the problem's evidence. Raises OutOfRoom."""
         theory, _, _, images = pose(problem, workspace)
-        circuit, constraints = theory.circuit.fork(), list(theory.system.constraints)
-        formulas = [image(literal, images) for literal in problem.evidence]
-        single = circuit.nodes.count(None) <= LISTED_ATOMS
-        for at, formula in enumerate(formulas):
-            if circuit.nodes[abs(formula)] is not None and not single:  # an atom in its place keeps their table narrow
-                formulas[at] = atom = circuit.atom()
-                constraints += [always(circuit.implies(atom, formula)), always(circuit.implies(formula, atom))]
-        system = System(circuit, constraints)
-        scopes = [*(row.events for row in system.rows.values()), formulas]
-        try:
-            certain, deadline = system.certain.values(), workspace.deadline
-            tree = junction_tree(circuit, certain, scopes, MOST_CELLS, deadline, single=single, pruned=True)
-        except TooWide:
-            raise OutOfRoom from None
+        asked = [image(literal, images) for literal in problem.evidence]
+        system, formulas, tree = _with_one_table(theory.system, asked, workspace.deadline)
         cone, origins, starts = TreeProgram(system, tree, workspace).program(range(len(tree.tables)))
         table, start = tree.tables[home := tree.home(formulas)], starts[home]
         state_of = dict.fromkeys(range(start, start + table.allowed.bit_count()), 0)
         for bit, formula in enumerate(formulas):
             for rank in table.ranks(formula):
                 state_of[start + rank] |= 1 << bit
+        occurring, states = sorted(set(state_of.values())), 1 << len(formulas)
+        if listed := tuple(occurring if len(occurring) * SPARSE < states else ()):
+            state_of, states = {at: bisect_left(listed, own) for at, own in state_of.items()}, len(listed)
         weights = {}
         for number, index in origins.items():
             at = tree.home((row := system.rows[index]).events)
             columns = [starts[at] + rank for event in row.events for rank in tree.tables[at].ranks(event)]
             weights[number] = Weight(theory.owners[index], row, columns)
-        return cls(cone, state_of, 1 << len(formulas), workspace, weights)
+        return cls(cone, state_of, states, listed, workspace, weights)
 
     def vertices(self) -> Vertices | None:
         if self._rays is None:
@@ -151,3 +149,20 @@ class Polytope:
                     return None
             rays = kept
         return [ray for ray, _ in rays]
+
+
+def _with_one_table(system: System, asked: list[int], deadline: Deadline) -> tuple[System, list[int], JunctionTree]:
+    """A tree in which the formulas share a table. It is narrower with an atom in the place of each gate, or without."""
+    single = system.circuit.nodes.count(None) <= LISTED_ATOMS
+    for renaming in dict.fromkeys([not single, False]):
+        circuit, constraints, formulas = system.circuit.fork(), list(system.constraints), list(asked)
+        for at, formula in enumerate(asked):
+            if renaming and circuit.nodes[abs(formula)] is not None:
+                formulas[at] = atom = circuit.atom()
+                constraints += [always(circuit.implies(atom, formula)), always(circuit.implies(formula, atom))]
+        wider = System(circuit, constraints)
+        scopes, certain = [*(row.events for row in wider.rows.values()), formulas], wider.certain.values()
+        with suppress(TooWide):
+            tree = junction_tree(circuit, certain, scopes, MOST_CELLS, deadline, single=single, pruned=True)
+            return wider, formulas, tree
+    raise OutOfRoom

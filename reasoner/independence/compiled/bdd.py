@@ -17,6 +17,7 @@ from oxidd.bcdd import BCDDManager
 from oxidd.util import DDMemoryError
 
 from kb.ground.circuit import Circuit
+from reasoner.boolean.bits import set_bits
 from reasoner.lp.floats import Array
 
 TRUE_EDGE, FALSE_EDGE = 2, 3
@@ -26,19 +27,20 @@ SORTED_BY_SIZE_FROM = 1 << 16
 class Coding(NamedTuple):
     """A variable's state is written in binary. State s makes `heads[outcomes[s]]` true, if there is such a head.
 
-    With no outcomes, the heads are the bits themselves.
+    A block has `patterns` instead, with a bit for each head. With neither, the heads are the bits themselves.
     """
 
     heads: tuple[int, ...]
     outcomes: tuple[int, ...] = ()
+    patterns: tuple[int, ...] = ()
 
     @property
     def bits(self) -> int:
-        return (len(self.outcomes) - 1).bit_length() if self.outcomes else len(self.heads)
+        return (self.states - 1).bit_length()
 
     @property
     def states(self) -> int:
-        return len(self.outcomes) or 1 << len(self.heads)
+        return len(self.outcomes or self.patterns) or 1 << len(self.heads)
 
 
 class Diagram(NamedTuple):
@@ -104,14 +106,16 @@ def _top(function: Any) -> float:
 
 
 def _heads(coding: Coding, bits: list[Any], manager: Any) -> dict[int, Any]:
-    if not coding.outcomes:
+    if not coding.outcomes and not coding.patterns:
         return dict(zip(coding.heads, bits, strict=True))
     codes = [manager.true()]
     for bit in reversed(bits):
         codes = [side & code for code in codes for side in (~bit, bit)]
-    last = len(coding.outcomes) - 1
-    by_outcome = dict(zip(coding.outcomes, [*codes[:last], reduce(or_, codes[last:])], strict=True))
-    return {head: by_outcome[at] if at in by_outcome else manager.false() for at, head in enumerate(coding.heads)}
+    last, functions = coding.states - 1, [manager.false()] * (len(coding.heads) + 1)  # the last is for no head
+    for state, code in enumerate([*codes[:last], reduce(or_, codes[last:])]):
+        for at in set_bits(coding.patterns[state]) if coding.patterns else [coding.outcomes[state]]:
+            functions[at] |= code
+    return dict(zip(coding.heads, functions, strict=False))
 
 
 def _exported(manager: Any, function: Any) -> Diagram:

@@ -16,6 +16,7 @@ import numpy as np
 from kb.deadline import Deadline
 from kb.ground.circuit import Circuit
 from kb.ground.problem import Choice, Choices, Mechanism
+from reasoner.boolean.bits import set_bits
 from reasoner.independence.compiled.arithmetic import Origin
 from reasoner.independence.compiled.tables import Table, table_of
 from reasoner.independence.credal import Intervals
@@ -78,7 +79,11 @@ class Network:
     def _block(self, number: int, block: Block) -> list[Event]:
         states = range(block.credal.states)
         node = self.add(Node((), np.zeros((), int), table_of([block.credal]), Origin(number, [0], states)), len(states))
-        return [Event(node, sum([1 << at for at in states if at >> bit & 1])) for bit in range(len(block.heads))]
+        masks = [0] * len(block.heads)
+        for state, pattern in enumerate(block.patterns):
+            for bit in set_bits(pattern):
+                masks[bit] |= 1 << state
+        return [Event(node, mask) for mask in masks]
 
     def _mechanism(self, number: int, mechanism: Mechanism) -> list[Event]:
         parents = list(map(self._event, mechanism.parents))

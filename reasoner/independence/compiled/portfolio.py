@@ -117,7 +117,7 @@ def implicit(tables: Sequence[Table]) -> dict[int, int]:
 def coding_of(variable: Variable) -> Coding:
     """For a plain variable. A coin keeps both its states, so that its diagram does not depend on its weights."""
     if isinstance(variable, Block):
-        return Coding(variable.heads)
+        return Coding(variable.heads, patterns=variable.listed)
     upper = variable.choices[0].upper
     return Coding(variable.heads, tuple([at for at, most in enumerate(upper) if most or len(upper) == 2]))
 

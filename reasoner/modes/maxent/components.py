@@ -25,7 +25,7 @@ from reasoner.modes.maxent import entropy
 from reasoner.outcome import APPROXIMATE, EXACT, UNSUPPORTED, Outcome
 from reasoner.workspace import Workspace
 
-WIDEST = 14  # formulas of one group that are read together
+WIDEST = 14  # formulas of one group that are read together, past which one tree over all groups is better
 
 
 def solve(problem: Problem, workspace: Workspace) -> Outcome:
@@ -48,19 +48,15 @@ def _by_groups(problem: Problem, workspace: Workspace) -> Outcome:
         return entropy.solve(problem, workspace)
     variables: list[Variable] = []
     for part in [*factors.parts, Part((), (), factors.others)]:  # the others have no atoms
-        if len(part.heads) > WIDEST:
-            note = f"chance rules read {len(part.heads)} connected formulas here; the limit for `maxent` is {WIDEST}"
-            return Outcome(UNSUPPORTED, note=note)
         if len(part.heads) < 2 and (box := own_interval(factors, part, problem)):
             variables += [coin(head, *[min(max(Fraction(1, 2), box[0]), box[1])] * 2) for head in part.heads]
             continue
         alone = factors.alone(part, problem.constraints)
         if isinstance(cells := entropy.joint(alone, alone.evidence, workspace), Outcome):
             return Rewriting(alone, list(zip(part.statements))).restored(cells)
-        whole = total(cells)
-        variables += (
-            [Block(part.heads, Intervals(*[tuple([each / whole for each in cells])] * 2))] if part.heads else []
-        )
+        whole = total(cells.values())
+        point = tuple([share / whole for share in cells.values()])
+        variables += [Block(part.heads, Intervals(point, point), tuple(cells))] if part.heads else []
     mechanisms = [each._replace(choices=Choices(map(_likeliest, each.choices))) for each in factors.rest.mechanisms]
     found = product.extremes(model_of(factors.rest._replace(mechanisms=tuple(mechanisms)), *variables), workspace)
     return Outcome(APPROXIMATE, found.lower, found.lower) if found.status in (EXACT, APPROXIMATE) else found

@@ -37,6 +37,7 @@ from reasoner.workspace import Workspace
 
 WIDTH = 16  # two-valued atoms in one table
 MOST_CELLS = 4 << WIDTH
+MOST_ASSIGNMENTS = 1 << 14
 INTERIOR_FROM = 300  # cells; below it the exact program is quicker than loading the interior-point method
 NEARLY_CLASHING = "these weights so nearly clash that rounding would show; the answer lies inside these"
 
@@ -47,15 +48,15 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     shares = _shares(theory, goal, [0b10, 0b01], workspace)
     if isinstance(shares, Outcome):
         return _from_bounds(bounds.solve(problem, workspace)) if shares.status == PARTIAL else shares
-    no, yes = shares
+    no, yes = shares.get(0b10, ZERO), shares.get(0b01, ZERO)
     probability = yes if yes < no else 1 - no
     return Outcome(APPROXIMATE, probability, probability)
 
 
-def joint(problem: Problem, literals: Sequence[int], workspace: Workspace) -> list[Fraction] | Outcome:
-    """The probability of each assignment of the literals, before any evidence. Bit k of its index is literal k."""
+def joint(problem: Problem, literals: Sequence[int], workspace: Workspace) -> dict[int, Fraction] | Outcome:
+    """The probability of each assignment of the literals that can occur, before any evidence. Bit k is literal k."""
     theory, _, _, images = pose(_numeric(problem)._replace(evidence=tuple(literals)), workspace)
-    return _shares(theory, [image(literal, images) for literal in literals], range(1 << len(literals)), workspace)
+    return _shares(theory, [image(literal, images) for literal in literals], None, workspace)
 
 
 def _numeric(problem: Problem) -> Problem:
@@ -69,9 +70,9 @@ def _numeric(problem: Problem) -> Problem:
 
 
 def _shares(
-    theory: Theory, events: Sequence[int], assignments: Sequence[int], workspace: Workspace
-) -> list[Fraction] | Outcome:
-    """The probability of each of these assignments of the events, given that one of them holds."""
+    theory: Theory, events: Sequence[int], assignments: Sequence[int] | None, workspace: Workspace
+) -> dict[int, Fraction] | Outcome:
+    """The probability of each of these assignments of the events, or of all, given that one of them holds."""
     if theory.independent:
         return Outcome(UNSUPPORTED, note="`maxent` cannot honour independence", noted=(theory.independent[0],))
     if overlapping := theory.overlapping:
@@ -86,15 +87,17 @@ def _shares(
     if not _drop_forced_zeros(TreeProgram(system, tree, workspace), workspace):
         return Outcome(INCONSISTENT)
     by_assignment = _cells_by_assignment(tree.tables[home := tree.home(events)], events)
-    possible = [each for each in assignments if each in by_assignment]
+    possible = [each for each in assignments or sorted(by_assignment) if each in by_assignment]
     if len(possible) < 2:
-        return [Fraction(each in possible) for each in assignments] if possible else Outcome(IMPOSSIBLE)
+        return {possible[0]: Fraction(1)} if possible else Outcome(IMPOSSIBLE)
+    if len(possible) > MOST_ASSIGNMENTS:
+        note = f"chance rules tell apart {len(possible):,} cases here; the limit for `maxent` is {MOST_ASSIGNMENTS:,}"
+        return Outcome(UNSUPPORTED, note=note)
     with stage("iterative scaling", tables=len(tree.tables), rows=len(system.rows)):
         logs = Scaling(tree, system.rows.values(), deadline).log_odds(home, [by_assignment[at] for at in possible])
     if logs is None:
         return out_of_time(note=NEARLY_CLASHING)
-    shares = dict(zip(possible, map(_exponential, logs - log_sum(logs)), strict=True))
-    return [shares.get(each, ZERO) for each in assignments]
+    return dict(zip(possible, map(_exponential, logs - log_sum(logs)), strict=True))
 
 
 def _cells_by_assignment(table: Table, events: Sequence[int]) -> dict[int, list[int]]:
