@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import reduce
 
-from kb.ground.problem import Conditional, Problem
+from kb.ground.problem import Conditional, Constraint, OneOf, Problem
+from kb.numbers import total
+from reasoner.independence.credal import Intervals
 from reasoner.independence.factorising import Factorisation, Part
 from reasoner.independence.model import Block, Variable, coin
 from reasoner.linear import bounds as linear
@@ -20,6 +23,9 @@ def variables_of(factors: Factorisation, problem: Problem, workspace: Workspace)
     variables: list[Variable] = []
     for part in factors.parts:
         workspace.deadline.check()
+        if len(part.heads) > 1 and (block := _alternatives(factors, part, problem)):
+            variables.append(block)
+            continue
         if not (box := own_interval(factors, part, problem)):
             alone = factors.alone(part, problem.constraints)
             found = linear.solve(alone._replace(evidence=(), target=(*alone.evidence, alone.target)[0]), workspace)
@@ -38,11 +44,34 @@ def variables_of(factors: Factorisation, problem: Problem, workspace: Workspace)
 
 def own_interval(factors: Factorisation, part: Part, problem: Problem) -> Box | None:
     """The interval of the first formula, where the statements are just weights on atoms that do not clash."""
-    weights: dict[int, list[Conditional]] = {formula: [] for formula in part.formulas}
-    for statement in map(problem.constraints.__getitem__, part.statements):
+    boxes = _boxes(factors, part.formulas, map(problem.constraints.__getitem__, part.statements))
+    return None if boxes is None else next(iter(boxes.values()), ANY)
+
+
+def _alternatives(factors: Factorisation, part: Part, problem: Problem) -> Block | None:
+    """A `one_of` with just weights on its members needs no linear program. Those that are not read make one state."""
+    statements = [problem.constraints[at] for at in part.statements]
+    groups = [each.members for each in statements if isinstance(each, OneOf)]
+    if len(groups) != 1 or min(members := groups[0], default=0) < 1 or not set(part.formulas) <= set(members):
+        return None
+    boxes = _boxes(factors, members, (each for each in statements if not isinstance(each, OneOf)))
+    if not boxes or sorted(boxes) != sorted(members):
+        return None
+    ends = [boxes.pop(formula) for formula in part.formulas]
+    ends += [(total(low for low, _ in boxes.values()), total(high for _, high in boxes.values()))] if boxes else []
+    lower, upper = zip(*ends, strict=True)
+    patterns = *[1 << at for at in range(len(part.heads))], 0
+    fits = total(lower) <= 1 <= total(upper)
+    return Block(part.heads, Intervals(lower, upper), patterns[: len(ends)]) if fits else None
+
+
+def _boxes(factors: Factorisation, first: Iterable[int], statements: Iterable[Constraint]) -> dict[int, Box] | None:
+    """The interval of each of `first` and of each other atom, if these are weights on atoms that do not clash."""
+    weights: dict[int, list[Conditional]] = {formula: [] for formula in first}
+    for statement in statements:
         if not (is_plain_weight(statement) and isinstance(statement, Conditional)):
             return None
         weights.setdefault(abs(statement.then), []).append(statement)
-    boxes = [reduce(narrowed, own, ANY) for own in weights.values()] or [ANY]
+    boxes = {node: reduce(narrowed, own, ANY) for node, own in weights.items()}
     are_atoms = all(factors.source.nodes[node] is None for node in weights)
-    return boxes[0] if are_atoms and all(lower <= upper for lower, upper in boxes) else None
+    return boxes if are_atoms and all(lower <= upper for lower, upper in boxes.values()) else None

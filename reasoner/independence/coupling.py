@@ -7,10 +7,11 @@ smaller Problem. Bounds on unions of classes give outer bounds, and the vertices
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +34,15 @@ MOST_CLASSES, ALL_UNIONS_UP_TO = 512, 5
 OPEN = "the independent atoms are tied to others in too many ways to close the gap; the tight bounds lie inside these"
 
 Solve = Callable[[Problem, Workspace], Outcome]
-Range = tuple[Sequence[int], Fraction, Fraction]  # some classes, and bounds on their probability
+
+
+class Range(NamedTuple):
+    """Bounds on the probability of some classes, outright or `given` some others."""
+
+    classes: Sequence[int]
+    lower: Fraction
+    upper: Fraction
+    given: Sequence[int] = ()
 
 
 def solve(rest: Problem, variables: Sequence[Variable], general: Solve, workspace: Workspace) -> Outcome:
@@ -90,6 +99,11 @@ class _Classes:
             for by_class in residuals
             for truth in (TRUE, FALSE)
         ]
+        by_root = dict(zip(roots, residuals, strict=True))
+        seen = [each for each in (rest.condition, *rest.evidence) if abs(each) in by_root]
+        self._live = [  # the classes that the evidence allows
+            at for at in range(len(self._atoms)) if all(by_root[abs(x)][at] * (x // abs(x)) != FALSE for x in seen)
+        ]
         self._rest = Problem(
             (),
             (*[renamed(each, lambda x: image(x, images)) for each in rest.constraints], OneOf(tuple(self._atoms))),
@@ -100,34 +114,43 @@ class _Classes:
 
     def problem(self, ranges: Sequence[Range]) -> Problem:
         circuit = self._circuit.fork()
-        weights = [Conditional(circuit.any_of(self._atoms[at] for at in own), TRUE, *ends) for own, *ends in ranges]  # type: ignore[arg-type]
+
+        def union(classes: Sequence[int]) -> int:
+            return circuit.any_of([self._atoms[at] for at in classes])
+
+        weights = [Conditional(union(x.classes), union(x.given) if x.given else TRUE, x.lower, x.upper) for x in ranges]
         return self._rest._replace(nodes=circuit.freeze(), constraints=(*self._rest.constraints, *weights))
 
     def shares(self, point: Point) -> list[Range]:
         scales, each = [table.scale for table in point], np.eye(len(self._atoms), dtype=int).astype(object)
         points = [table.point(exactly=True) for table in point]
         sums = self.compiled.circuit.evaluate(points, each, self._deadline, scales=scales).root
-        return [([at], share := Fraction(total, prod(scales)), share) for at, total in enumerate(sums)]
+        return [Range([at], share := Fraction(total, prod(scales)), share) for at, total in enumerate(sums)]
 
     def ranges(self, compiled: Compiled) -> tuple[list[Range], list[Point]]:
         """Bounds on unions of classes; and vertices to try, unless all that the bounds allow is attained."""
         if all(table.is_point for table in compiled.tables):
             return self.shares(compiled.tables), []  # type: ignore[arg-type]
-        count = len(self._atoms)
-        unions: list[Sequence[int]] = [*zip(range(count)), *self._landmarks]
-        if count <= ALL_UNIONS_UP_TO:
-            unions = [own for size in range(1, count) for own in combinations(range(count - 1), size)]
+        everything = range(len(self._atoms))
         ranges, points, exact = list[Range](), {}, True
-        for union in dict.fromkeys(map(tuple, unions)):
-            inside = np.isin(range(count), union)
-            asked = compiled._replace(payoffs=np.array([inside, ~inside], int), trends=())
-            found, ends = extremes(iter([asked]), self._deadline, Progress())
-            self._deadline.check()
-            assert found.lower is not None and found.upper is not None
-            ranges.append((union, found.lower, found.upper))
-            points.update({tuple([tuple(table.point(True).ravel()) for table in end]): end for end in ends if end})
-            exact &= found.status == EXACT
-        return ranges, [] if count <= 2 and exact else list(points.values())
+        # Outright bounds say little within evidence that may be rare, so it gets bounds of its own.
+        for given in ((), self._live)[: 1 + (1 < len(self._live) < len(everything))]:
+            for union in self._unions(given or everything):
+                inside, within = np.isin(everything, union), np.isin(everything, given or everything)
+                payoffs = np.array([inside, within & ~inside], int)
+                asked = compiled._replace(payoffs=payoffs, complete=not given, trends=())
+                found, ends = extremes(iter([asked]), self._deadline, Progress())
+                self._deadline.check()
+                if found.lower is not None and found.upper is not None:
+                    ranges.append(Range(union, found.lower, found.upper, given))
+                points.update({tuple([tuple(table.point(True).ravel()) for table in end]): end for end in ends if end})
+                exact &= found.status == EXACT
+        return ranges, [] if len(everything) <= 2 and exact else list(points.values())
+
+    def _unions(self, among: Sequence[int]) -> Iterable[tuple[int, ...]]:
+        if len(among) <= ALL_UNIONS_UP_TO:
+            return [own for size in range(1, len(among)) for own in combinations(among[:-1], size)]
+        return dict.fromkeys([*zip(among), *[tuple(sorted({*each} & {*among})) for each in self._landmarks]])
 
 
 def _residuals(found: Levelled, roots: int, circuit: Circuit, atoms: Sequence[int]) -> Iterator[list[int]]:

@@ -27,10 +27,6 @@ class Block(NamedTuple):
     listed: tuple[int, ...] = ()
     parents: tuple[int, ...] = ()
 
-    @property
-    def patterns(self) -> Sequence[int]:
-        return self.listed or range(self.credal.states)
-
 
 Variable = Mechanism | Block
 
@@ -79,6 +75,11 @@ def uncertain_atoms(problem: Problem) -> list[int]:
 def coin(atom: int, lower: Number, upper: Number) -> Mechanism:
     """An atom that holds by chance, with a probability in this interval."""
     return Mechanism((atom,), (), Choices([Choice((), (lower, 1 - upper), (upper, 1 - lower))]))
+
+
+def patterns_of(variable: Variable) -> Sequence[int]:
+    """For a block or a coin, the heads that hold in each state, as bits."""
+    return variable.listed or range(variable.credal.states) if isinstance(variable, Block) else (1, 0)
 
 
 def interval_of(variable: Variable) -> Box | None:

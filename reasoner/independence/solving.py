@@ -14,16 +14,19 @@ from contextlib import suppress
 from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.circuit import TRUE
 from kb.ground.problem import Independent, Problem, is_default
+from kb.stages import stage
 from reasoner.independence import product
 from reasoner.independence.blocks import variables_of
 from reasoner.independence.factorising import Factorisation, factorise
 from reasoner.independence.families import multiplied_out
-from reasoner.independence.model import model_of, uncertain_atoms
+from reasoner.independence.model import Block, model_of, uncertain_atoms
 from reasoner.linear import bounds as linear
 from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, INCONSISTENT, PARTIAL, UNSUPPORTED, Outcome, Progress
 from reasoner.workspace import Workspace
 
 MOST_MEMBERS = 8  # of a statement in a bilinear program, where n of them take about 2**n equations
+SHARE_OF_A_RELAXATION = 1 / 8  # of the time
+WIDE = 1 << 10  # states of all the blocks
 
 
 def solve(problem: Problem, workspace: Workspace) -> Outcome:
@@ -39,11 +42,16 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
     if not problem.constraints and not uncertain_atoms(problem):
         return product.extremes(model_of(problem), workspace, progress)
     if factors := product_form(problem):
-        with suppress(OutOfRoom):  # a block that is too wide may yield to the methods below
+        try:
             variables = variables_of(factors, problem, workspace)
             if isinstance(variables, Outcome):
                 return variables
+            if sum([each.credal.states for each in variables if isinstance(each, Block)]) > WIDE:
+                _enclose_by_gates(problem, workspace, progress)  # in case time runs out
             return product.extremes(model_of(factors.rest, *variables), workspace, progress)
+        except OutOfRoom:  # a block that is too wide may yield to the methods below
+            if not problem.mechanisms:
+                _enclose_by_gates(problem, workspace, progress)
     if problem.mechanisms:
         from reasoner.independence import mixtures
 
@@ -79,12 +87,29 @@ def _by_outright_blocks(problem: Problem) -> Factorisation | None:
     return None if longest is None else factorise(problem, outright[longest].blocks, longest)
 
 
+def _enclose_by_gates(problem: Problem, workspace: Workspace, progress: Progress) -> None:
+    from reasoner.independence.enclosing.anytime import enclose_by_gates
+    from reasoner.independence.lowering import without_mechanisms
+
+    lowered, choices, _ = without_mechanisms(problem)
+    flat = lowered._replace(mechanisms=tuple(choices))
+    # Independence of formulas says nothing of the atoms inside them.
+    stated = [member for each in flat.constraints if isinstance(each, Independent) for member in each.members]
+    if all(flat.nodes[abs(member)] is None for member in stated) and (factors := product_form(flat)):
+        blocks = [factors.source.atoms(part.formulas) for part in factors.parts]
+    else:
+        blocks = [uncertain_atoms(flat)]
+    with stage("enclosure by gates", alone=True):
+        enclose_by_gates(flat, blocks, solve, workspace, progress)
+
+
 def _enclosed(problem: Problem, workspace: Workspace, progress: Progress) -> Outcome:
     from reasoner.independence.lowering import relaxations
 
     deadline = workspace.deadline
+    _enclose_by_gates(problem, workspace, progress)
     for relaxed in relaxations(problem):
-        with suppress(OutOfRoom, OutOfTime), deadline.within(deadline.remaining / 2):
+        with suppress(OutOfRoom, OutOfTime), deadline.within(deadline.remaining * SHARE_OF_A_RELAXATION):
             found = solve(relaxed, workspace)
             if found.status in (IMPOSSIBLE, INCONSISTENT):
                 return Outcome(found.status)

@@ -18,7 +18,7 @@ from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.circuit import Circuit
 from kb.ground.problem import Choice, Choices, Mechanism, Problem
 from reasoner.independence import solving
-from reasoner.independence.model import Block, is_plain, uncertain_atoms
+from reasoner.independence.model import is_plain, patterns_of, uncertain_atoms
 from reasoner.independence.search.screening import Screen
 from reasoner.lp.floats import Array
 from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, Outcome
@@ -179,8 +179,8 @@ def _events_of(product: Product, variable: int, choice: int, outcomes: Array) ->
         for head in range(len(product.model.variables[variable].heads)):
             yield (variable - len(product.parts), choice, head), outcomes == head
         return
-    formulas, source = product.parts[variable].formulas, product.model.variables[variable]
-    patterns = np.array(source.patterns if isinstance(source, Block) else (1, 0), object)[outcomes]
+    formulas = product.parts[variable].formulas
+    patterns = np.array(patterns_of(product.model.variables[variable]), object)[outcomes]
     for bit, formula in enumerate(formulas):
         if product.factors.source.nodes[formula] is None:
             yield formula, patterns >> bit & 1 == 1

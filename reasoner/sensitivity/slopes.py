@@ -20,7 +20,7 @@ from kb.ground.problem import Choice, Choices, Conditional, Independent, Problem
 from kb.numbers import Number
 from reasoner.independence import solving
 from reasoner.independence.blocks import own_interval
-from reasoner.independence.model import Block
+from reasoner.independence.model import Block, patterns_of
 from reasoner.independence.polytope import Polytope
 from reasoner.independence.search.minimising import Minimum
 from reasoner.independence.search.screening import Point
@@ -301,13 +301,13 @@ def _through_block(
     product: Product, variable: int, problem: Problem, costs: Array, side: int, rates: Rates, workspace: Workspace
 ) -> None:
     part, source = product.parts[variable], product.model.variables[variable]
-    if isinstance(source, Block):
-        polytope, by_state = source.credal, costs
-    else:  # a coin has its true state first
-        polytope, by_state = Polytope.of(product.factors.alone(part, problem.constraints), workspace), costs[::-1]
-    assert isinstance(polytope, Polytope)
+    if not (isinstance(source, Block) and isinstance(polytope := source.credal, Polytope)):
+        polytope = Polytope.of(product.factors.alone(part, problem.constraints), workspace)
+    by_pattern = dict(zip(patterns_of(source), costs.tolist(), strict=True))
     rates.in_programs.update(part.statements)
-    solution, unit = polytope.optimum(list(map(Fraction, by_state.tolist())))
+    solution, unit = polytope.optimum(
+        [Fraction(by_pattern.get(at, 0)) for at in polytope.listed or range(polytope.states)]
+    )
     for number, (statement, row, condition) in polytope.weights.items():
         if price := solution.dual.get(number):
             weight = sum(solution.primal.get(column, 0) for column in condition)

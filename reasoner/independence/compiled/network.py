@@ -20,7 +20,7 @@ from reasoner.boolean.bits import set_bits
 from reasoner.independence.compiled.arithmetic import Origin
 from reasoner.independence.compiled.tables import Table, table_of
 from reasoner.independence.credal import Intervals
-from reasoner.independence.model import Block, Model
+from reasoner.independence.model import Block, Model, patterns_of
 from reasoner.lp.floats import Array
 
 MOST_CASES = 1 << 16  # of the parents of one table
@@ -80,7 +80,7 @@ class Network:
         states = range(block.credal.states)
         node = self.add(Node((), np.zeros((), int), table_of([block.credal]), Origin(number, [0], states)), len(states))
         masks = [0] * len(block.heads)
-        for state, pattern in enumerate(block.patterns):
+        for state, pattern in enumerate(patterns_of(block)):
             for bit in set_bits(pattern):
                 masks[bit] |= 1 << state
         return [Event(node, mask) for mask in masks]
@@ -160,4 +160,4 @@ def _table(choices: Choices) -> tuple[Table, list[int]]:
 
 
 def flags(states: int, size: int) -> list[bool]:
-    return [bool(states >> state & 1) for state in range(size)]
+    return [digit == "1" for digit in f"{states & (1 << size) - 1:0{size}b}"[::-1]]

@@ -7,54 +7,56 @@ associated (Harris's inequality), so their conjunction is at least the product. 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from kb.deadline import Deadline
 from kb.ground.circuit import TRUE, Circuit
-from reasoner.independence.model import Model, interval_of
+from reasoner.linear.frechet import Box
 from reasoner.outcome import ONE, ZERO, Interval
 
 BITS = 128  # that each end keeps, of itself or of 1 less itself
 
+Source = tuple[Sequence[int], Box | None]
+
 
 class Association:
-    """For a flattened model."""
+    """`variables` are independent: each has its atoms, and its interval if it is a coin. `solve` bounds a node."""
 
-    def __init__(self, model: Model, solve: Callable[[Model], Interval], deadline: Deadline) -> None:
-        self._model, self._solve, self._deadline, self._circuit = model, solve, deadline, Circuit(model.nodes)
+    def __init__(
+        self, circuit: Circuit, variables: Sequence[Source], solve: Callable[[int], Interval], deadline: Deadline
+    ) -> None:
+        self._circuit, self._solve, self._deadline = circuit, solve, deadline
         self._known: dict[int, Interval] = {TRUE: (ONE, ONE)}
         # For each literal, the variables that can help it to hold, as bits. Only a coin can help in one way alone.
         self._helpers: dict[int, int] = {}
-        for at, variable in enumerate(model.variables):
-            box = interval_of(variable)
-            for head in variable.heads:
+        self._atoms: dict[int, int] = {}  # under each node, as bits
+        for at, (heads, box) in enumerate(variables):
+            for head in heads:
                 self._helpers[head], self._helpers[-head] = (1 if box else 3) << 2 * at, (2 if box else 3) << 2 * at
+                self._atoms[head] = 1 << len(self._atoms)
                 self._known.update({head: (Fraction(box[0]), Fraction(box[1]))} if box else {})
-        self._even = int("01" * len(model.variables) or "0", 2)
 
     def bound(self, literal: int, size: int) -> Interval:
-        """Gates over at most `size` variables are solved."""
-        nodes, helpers, known = self._circuit.nodes, self._helpers, self._known
+        """Gates over at most `size` atoms are solved."""
+        nodes, helpers, atoms, known = self._circuit.nodes, self._helpers, self._atoms, self._known
         for node in self._circuit.cone([literal], helpers):
-            helpers[node] = helpers[-node] = 0
+            helpers[node] = helpers[-node] = atoms[node] = 0
             for each in nodes[node] or ():
                 helpers[node] |= helpers[each]
                 helpers[-node] |= helpers[-each]
-        small = {node for node in self._circuit.cone([literal]) if self._variables(helpers[node]).bit_count() <= size}
+                atoms[node] |= atoms[abs(each)]
+        small = {node for node in self._circuit.cone([literal]) if atoms[node].bit_count() <= size}
         large, found = self._circuit.cone([literal], small), dict[int, Interval]()
         for node in small.intersection([abs(literal), *[abs(each) for gate in large for each in nodes[gate] or ()]]):
             self._deadline.check()
             if node not in known:
-                known[node] = self._solve(self._model._replace(target=node, evidence=()).pruned())
+                known[node] = self._solve(node)
             found[node] = known[node]
         for gate in large:
             self._deadline.check()
             found[gate] = self._conjunction(nodes[gate] or (), found)
         return _signed(found, literal)
-
-    def _variables(self, helpers: int) -> int:
-        return (helpers | helpers >> 1) & self._even
 
     def _conjunction(self, inputs: tuple[int, ...], found: dict[int, Interval]) -> Interval:
         (lower, upper), helpers = (ONE, ONE), 0

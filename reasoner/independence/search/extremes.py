@@ -136,7 +136,8 @@ def _searched(
             for value in [low.inner] * bool(low.point) + [1 - high.inner] * bool(high.point):
                 progress.attain(value)
     except OutOfTime:
-        return Extremes(out_of_time(both[0].outer, 1 - both[1].outer, attained=progress.attained))
+        progress.enclose(both[0].outer, 1 - both[1].outer)
+        return Extremes(out_of_time(progress.lower, progress.upper, attained=progress.attained))
     (low, high), lowest = both, first[0]
     if low.point is None and high.point is None:
         return Extremes(Outcome(IMPOSSIBLE))

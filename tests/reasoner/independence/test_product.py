@@ -2,12 +2,17 @@
 
 import random
 from fractions import Fraction
+from functools import reduce
+from itertools import combinations
+from operator import or_
 
 import pytest
 
 from reasoner import Reasoner
+from reasoner.api import as_query
 from reasoner.independence import credal, polytope, solving
 from reasoner.independence.search import extremes, rays
+from reasoner.outcome import Progress
 from tests import oracle
 from tests.oracle import TRUE, Conditional, atom
 from tests.reasoner.independence import vertices
@@ -113,6 +118,36 @@ def test_chance_rules_on_uncertain_atoms(seed):
 
 def no_room(*arguments):
     raise solving.OutOfRoom
+
+
+@pytest.mark.parametrize("seed", seeds(24))
+def test_chance_rules_on_alternatives(seed):
+    rng, names = random.Random(seed), "abcd"
+    lows = [Fraction(rng.randint(0, 3), 10) for _ in names]
+    weights = [
+        Conditional(atom(x), TRUE, low, low + Fraction(rng.randint(0, 4), 10))
+        for x, low in zip(names, lows, strict=True)
+    ]
+    weights += [oracle.random_conditional(rng, list(names))] * (seed % 3 == 0)
+    exclusive = [Conditional(atom(x) & atom(y), TRUE, 0, 0) for x, y in combinations(names, 2)]
+    exclusive.append(Conditional(reduce(or_, map(atom, names)), TRUE, 1, 1))
+    rules, derived = small_program(rng, 6, inputs=names)
+    query, evidence, asked = tied_together(rng, derived[seed % 2 :])
+    wanted = vertices.bounds(rules, [(names, weights + exclusive)], query, evidence)
+    check(vertices.text_of(rules, [(names, weights)]) + "one_of { a, b, c, d }.", asked, wanted, METHODS[:5])
+
+
+@pytest.mark.parametrize("seed", seeds(24))
+def test_gates_enclose_what_is_too_wide(seed):
+    rng = random.Random(seed)
+    blocks = [vertices.random_block(rng, names) for names in rng.choice([["abc"], ["abc", "de"], ["ab", "c"]])]
+    rules, names = small_program(rng, 8, inputs=[name for names, _ in blocks for name in names])
+    query, evidence, asked = tied_together(rng, names)
+    if not isinstance(wanted := vertices.bounds(rules, blocks, query, evidence), str):
+        reasoner, progress = Reasoner.from_text(vertices.text_of(rules, blocks)), Progress()
+        problem = reasoner.inquiry.ground(as_query(asked).statement.formula).problem
+        solving._enclose_by_gates(problem, reasoner.workspace, progress)
+        assert not progress.is_empty and progress.lower <= wanted[0] and wanted[1] <= progress.upper
 
 
 @pytest.mark.parametrize("seed", seeds(20))

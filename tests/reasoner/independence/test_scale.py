@@ -183,3 +183,26 @@ def test_relaxations_enclose_the_answer(seed):
     tight, *wider = [solving.solve(each, reasoner.workspace) for each in (problem, *lowering.relaxations(problem))]
     if tight.lower is not None:
         assert all(each.lower - 1e-6 <= tight.lower and tight.upper <= each.upper + 1e-6 for each in wider)
+
+
+@pytest.mark.parametrize("more", ["", "[0.4, 0.6] :: d(1) | d(1) ; d(2)."])
+def test_chance_rules_on_many_alternatives(more):
+    """The odds on d(1) are least when all spare weight goes to those that show the sign most."""
+    text = "n(X) :- between(1, 40, X). one_of { d(X) : n(X) }. [0.02, 0.5] :: d(X) :- n(X)."
+    reasoner = Reasoner.from_text(text + "P :: sign <- d(X), n(X), P is X / 40. assert sign." + more)
+    assert reasoner.ask("d(1)").lower == Fraction(2, 2 * sum(range(41)) + 20 * 40)
+    assert reasoner.ask("d(1)", "maxent").lower == pytest.approx(1 / sum(range(41)))
+    if not more:  # the upper bound is (0.22 - e) / (16.6 + 39 e) when d(40) must have e more
+        assert reasoner.narrow("d(1)").ranked[0].upper_by_lower == pytest.approx(-1 / 16.6 - 0.22 * 39 / 16.6**2)
+    assert reasoner.importance("d(1)").ranked[0].atom == "d(1)"
+
+
+def test_blocks_too_wide_to_list_are_enclosed():
+    text = "n(X) :- between(1, 30, X). 0.01 :: f(X) :- n(X). 0.02 :: g(X) :- n(X). top :- f(X), g(X), n(X)."
+    answer = Reasoner.from_text(text + "independent { f(X) : n(X) }, { g(X) : n(X) }.").ask("top")
+    assert (answer.lower, answer.upper) == pytest.approx((0.0002, 0.006))
+
+
+def test_evidence_on_one_block_says_nothing_of_another_beside_an_unlisted_atom():
+    text = "[0.7, 1] :: a. 0.9 :: b. [0, 0.5] :: c. [0.3, 0.5] :: d. independent { a, b }, { c, d }. 0.7 :: x | d, c."
+    assert ask(text, "d ; x | a, not b") == interval("0.3", 1)
