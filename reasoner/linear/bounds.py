@@ -54,7 +54,7 @@ class _Side:
     """The search for one bound, which reports what it learns. The upper is 1 less the lower of the negation."""
 
     def __init__(self, steps: Steps, sign: int, progress: Progress, workspace: Workspace) -> None:
-        self._steps, self.sign, self._progress = steps, sign, progress
+        self._steps, self.sign, self._progress, self._deadline = steps, sign, progress, workspace.deadline
         soon = workspace.deadline.remaining / 4
         self.spent = -min(HEAD_START, soon) if sign > 0 else 0.0
         self._next_look = self.spent + min(FIRST_LOOK, soon) if progress is workspace.watched else math.inf
@@ -70,7 +70,8 @@ class _Side:
         if news.attained and self.spent >= self._next_look:
             start = monotonic()
             self._report(news.proved, news.attained())
-            self._next_look = self.spent + max(FIRST_LOOK / 2, 8 * (monotonic() - start))
+            pause = min(self.spent / 2, self._deadline.remaining / 4)
+            self._next_look = self.spent + max(FIRST_LOOK / 2, 8 * (monotonic() - start), pause)
         return None
 
     def _report(self, proved: Fraction, attained: Fraction | None) -> None:

@@ -85,7 +85,7 @@ class Beam:
         picks = [(totals[state], len(self._layers), state) for state in np.flatnonzero(totals < 0).tolist()]
         for at, (sources, _, costs, targets, best) in reversed(list(enumerate(self._layers))):
             through = np.where(totals[targets] < 0, totals[targets] + costs - costs[best][targets], 0)
-            losers = np.setdiff1d(np.flatnonzero(through < 0), best, assume_unique=True)
+            losers = np.flatnonzero((through < 0) & (best[targets] != np.arange(len(targets))))
             picks += [(through[edge], at, edge) for edge in losers[np.argsort(through[losers])[:most]].tolist()]
             ranked = np.argsort(through)[::-1]
             onward.append(np.zeros(len(self._layers[at - 1].best) if at else 1, int))
