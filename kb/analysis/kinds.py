@@ -12,10 +12,11 @@ from kb.datalog.facts import STEP, public
 from kb.errors import InputError
 from kb.graphs import reachable
 from kb.language.printer import show_predicate
-from kb.language.syntax import Atom, Chance, Clause, Declaration, Predicate, is_op, subtrees
+from kb.language.syntax import Atom, Chance, Clause, Declaration, Predicate, Weighted, is_op, subtrees
 
 UNCERTAIN, DEFINED, CRISP = "uncertain", "defined", "crisp"
 USE_A_CHANCE_RULE = "say what it leads to with a chance rule: `0.9 :: effect <- cause.`"
+OR_OBSERVE = "; for uncertain evidence, write `observe` before the weight"
 
 
 class Kinds(dict[Predicate, str]):
@@ -96,7 +97,8 @@ def check_no_weight_on_choices(outline: Outline, kinds: Kinds) -> None:
     for predicate in mentioned:
         if predicate in kinds.chancy:
             place = outline.clause.place and outline.clause.place.find(predicate[0])
-            raise InputError(f"{show_predicate(predicate)} rests on a chance rule, so {what}", place, USE_A_CHANCE_RULE)
+            hint = USE_A_CHANCE_RULE + OR_OBSERVE * (type(outline.clause.statement) is Weighted)
+            raise InputError(f"{show_predicate(predicate)} rests on a chance rule, so {what}", place, hint)
 
 
 def _declared(outlines: Sequence[Outline]) -> dict[Predicate, tuple[str, Clause]]:

@@ -14,7 +14,7 @@ Array = NDArray[Any]
 
 # A row's largest coefficient is brought near 1, or up to 2**20 if the smallest would otherwise vanish.
 HEADROOM = 20
-PIECE = 1 << 40
+PIECE = 1 << 30  # sums of these stay exact in floats
 
 
 class FloatRows(NamedTuple):
@@ -76,8 +76,8 @@ def totals(truth: Array, integers: Array) -> Array:
     used = np.flatnonzero(integers)
     sums: Array = np.zeros(len(truth), object)
     rest: Array = abs(integers[used])
-    truth, signs, unit = truth[:, used].astype(np.int64), np.sign(integers[used]).astype(np.int64), 1
+    truth, signs, unit = truth[:, used].astype(float), np.sign(integers[used]).astype(np.int64), 1
     while rest.any():
-        sums += (truth @ (signs * (rest % PIECE).astype(np.int64))).astype(object) * unit
+        sums += (truth @ (signs * (rest % PIECE).astype(float))).astype(np.int64).astype(object) * unit
         rest, unit = rest // PIECE, unit * PIECE
     return sums

@@ -16,6 +16,7 @@ from kb.deadline import Deadline, OutOfRoom
 from reasoner.decomposition.triangulation import Cliques, TooWide
 from reasoner.independence.compiled.arithmetic import CERTAIN, NO, NOTHING, ONLY_ROW, YES, ArithmeticCircuit, Compiled
 from reasoner.independence.compiled.network import Network, Node, flags
+from reasoner.independence.compiled.tables import Implicit
 from reasoner.lp.floats import Array
 
 MOST_INPUTS = 3  # of one step, so that derivatives stay cheap and products in range
@@ -46,7 +47,9 @@ def eliminate(
     families = [[each for each in (*node.parents, at) if each not in known] for at, node in enumerate(network.nodes)]
     free = [node for node in range(len(sizes)) if node not in known]
     if children_first:
-        before = {node: families[node][:-1] for node in free}
+        # A root whose vertices are not listed goes last, where one linear program settles it.
+        last = [at for at in free if len(families[at]) == 1 and isinstance(network.nodes[at].table, Implicit)]
+        before = {node: families[node][:-1] + last for node in free if node not in last}
     else:
         before = {node: [target] for node in free if node != target and target not in known}
     try:

@@ -160,7 +160,7 @@ def test_joint_cells_are_what_maxent_answers(seed):
     if isinstance(cells, Outcome):
         assert cells.status == reasoner.ask("a, b", "maxent").status == "inconsistent"
         return
-    for index, cell in enumerate(cells):
+    for index, cell in ((index, cells.get(index, 0)) for index in range(8)):
         query = ", ".join("not " * (not (index ^ 2) >> bit & 1) + name for bit, name in enumerate(["a", "b", "rare"]))
         assert abs(cell - reasoner.ask(query, "maxent").lower) <= cell / 10**5
 
