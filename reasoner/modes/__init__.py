@@ -30,6 +30,7 @@ class Mode(NamedTuple):
     monotone: bool = False  # more statements only narrow the answer, so each bound has reasons of its own
     combines: bool = False  # its statements are sources that may conflict, and its answer may leave the tight bounds
     estimates: bool = False  # an approximate answer is near the truth, but not proved to enclose it
+    takes_limits: bool = True  # `usually` tends to 1, and is not read as some high number
     fails_like: str = ""  # a simpler mode that is impossible or inconsistent just when this one is
 
     def solve(self, problem: Problem, workspace: Workspace) -> Outcome:
@@ -45,10 +46,13 @@ class Mode(NamedTuple):
                 with deadline.within(deadline.remaining * share):
                     return self.solve(problem, workspace)
             except OutOfTime:
-                return out_of_time(note="time ran out") if self.combines else enclose(problem, self.name, workspace)
+                return out_of_time(note="time ran out") if self.combines else self._enclosed(problem, workspace)
             except OutOfRoom:
-                outer = out_of_room() if self.combines else enclose(problem, self.name, workspace)
+                outer = out_of_room() if self.combines else self._enclosed(problem, workspace)
                 return replace(outer, note=out_of_room().note) if outer.status == PARTIAL else outer
+
+    def _enclosed(self, problem: Problem, workspace: Workspace) -> Outcome:
+        return enclose(problem, self.takes_limits, workspace)
 
     def explain(self, found: Explanation, grounded: Grounded, needed: Problem, workspace: Workspace) -> None:
         """Add what is particular to this mode. `needed` has just the statements that the answer rests on."""
@@ -61,7 +65,7 @@ MODES = {
     for mode in (
         Mode("bounds", "tight", monotone=True),
         Mode("inherit", "solving", fails_like="bounds"),
-        Mode("maxent", "solving", explainer=None, estimates=True),
+        Mode("maxent", "solving", explainer=None, estimates=True, takes_limits=False),
         Mode("ds", "solving", combines=True),
     )
 }

@@ -17,11 +17,11 @@ FIRST_SIZE = 4
 UNLESS = "unless the statements are inconsistent or the evidence is impossible"
 
 
-def enclose(problem: Problem, mode: str, workspace: Workspace) -> Outcome:
-    """These enclose the answers of `inherit` and `maxent` too, which lie inside the tight bounds."""
+def enclose(problem: Problem, with_defaults: bool, workspace: Workspace) -> Outcome:
+    """These enclose any answer that lies inside the tight bounds, of all statements or of all but the defaults."""
     progress = workspace.progress(problem)
     with suppress(OutOfTime, OutOfRoom):
-        for part in () if problem.mechanisms else _neighbourhoods(problem, mode, workspace):
+        for part in () if problem.mechanisms else _neighbourhoods(problem, with_defaults, workspace):
             outcome = bounds.solve(problem.keeping(part), workspace)
             if outcome.status == INCONSISTENT:
                 return Outcome(INCONSISTENT, support=frozenset(part))
@@ -30,14 +30,14 @@ def enclose(problem: Problem, mode: str, workspace: Workspace) -> Outcome:
     return out_of_time(progress.lower, progress.upper, _note(progress), progress.attained)
 
 
-def _neighbourhoods(problem: Problem, mode: str, workspace: Workspace) -> Iterator[list[int]]:
+def _neighbourhoods(problem: Problem, with_defaults: bool, workspace: Workspace) -> Iterator[list[int]]:
     circuit = Circuit(problem.nodes)
     nearness = Nearness(circuit, map(literals_of, problem.constraints), workspace.deadline)
     order = [
         index
         for index in nearness.order(circuit.atoms([problem.target, problem.condition]))
         if type(statement := problem.constraints[index]) is not Independent
-        and not (mode == "maxent" and is_default(statement))
+        and (with_defaults or not is_default(statement))
     ]
     size = FIRST_SIZE
     while size < 2 * max(len(order), FIRST_SIZE):
