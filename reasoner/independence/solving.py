@@ -17,8 +17,8 @@ from kb.ground.problem import Independent, Problem, is_default
 from kb.stages import stage
 from reasoner.independence import product
 from reasoner.independence.blocks import variables_of
+from reasoner.independence.entangled.families import multiplied_out
 from reasoner.independence.factorising import Factorisation, factorise
-from reasoner.independence.families import multiplied_out
 from reasoner.independence.model import Block, model_of, uncertain_atoms
 from reasoner.linear import bounds as linear
 from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, INCONSISTENT, PARTIAL, UNSUPPORTED, Outcome, Progress
@@ -53,7 +53,7 @@ def solve(problem: Problem, workspace: Workspace) -> Outcome:
             if not problem.mechanisms:
                 _enclose_by_gates(problem, workspace, progress)
     if problem.mechanisms:
-        from reasoner.independence import mixtures
+        from reasoner.independence.entangled import mixtures
 
         try:
             return mixtures.solve(problem, _as_one_block(problem), solve, workspace)
@@ -130,7 +130,7 @@ def _entangled(problem: Problem, workspace: Workspace, progress: Progress) -> Ou
         return linear.solve(problem, workspace, progress)
     members, found = max(len(statement.members) for statement in statements), None
     if factors := _by_outright_blocks(problem):
-        from reasoner.independence import coupling
+        from reasoner.independence.entangled import coupling
 
         try:
             variables = variables_of(factors, problem, workspace)
@@ -147,6 +147,6 @@ def _entangled(problem: Problem, workspace: Workspace, progress: Progress) -> Ou
     if members > MOST_MEMBERS:
         note = f"{members} independent formulas here are also tied by other statements; the limit is {MOST_MEMBERS}"
         return Outcome(UNSUPPORTED, note=note)
-    from reasoner.independence import bilinear
+    from reasoner.independence.entangled import bilinear
 
     return bilinear.solve(problem, workspace)

@@ -16,7 +16,7 @@ from itertools import combinations, count, product
 from kb.deadline import OutOfTime
 from kb.ground.circuit import TRUE, Circuit
 from kb.ground.problem import Independent, Problem
-from reasoner.independence.equalities import Equation, implied_rows
+from reasoner.independence.entangled.equalities import Equation, implied_rows
 from reasoner.linear.core import least
 from reasoner.linear.system import Constraint, Optimum, System, between, row
 from reasoner.linear.theory import pose
