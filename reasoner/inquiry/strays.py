@@ -8,14 +8,14 @@ from kb.analysis.kinds import CRISP, DEFINED, UNCERTAIN
 from kb.analysis.patterns import PatternIndex
 from kb.analysis.program import Program
 from kb.language.printer import show
-from kb.language.syntax import Atom, Chance, Group, atoms, variables
+from kb.language.syntax import Atom, Chance, Group, Var, atoms
 from kb.store.base import KnowledgeBase
 
 
 def stray(base: KnowledgeBase, atom: Atom) -> str:
     """What to warn of, if anything."""
     program, kind = base.program, base.program.kinds[atom.predicate]
-    if kind == CRISP or not atom.args or variables(atom) or _is_indexed(program, atom, kind):
+    if kind == CRISP or not atom.args or Var in map(type, atom.args) or _is_indexed(program, atom, kind):
         return ""
     if kind == DEFINED and base.facts.clause(atom):
         return ""

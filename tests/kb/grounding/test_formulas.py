@@ -34,6 +34,7 @@ def test_counting_costs_the_count_times_the_length(count):
     assert len(ground(text, f"at_least {count} {{ f(X) : n(X) }}").problem.nodes) < 8000
 
 
+@pytest.mark.filterwarnings("error::reasoner.InputWarning")
 @pytest.mark.parametrize(
     "more, query, wanted",
     [

@@ -174,7 +174,6 @@ def mutated(rng, text):
     return text
 
 
-@pytest.mark.filterwarnings("ignore::reasoner.InputWarning")
 @pytest.mark.parametrize("seed", seeds(30))
 def test_damaged_text_is_answered_or_refused(seed, tmp_path):
     rng, outcomes = random.Random(seed), []

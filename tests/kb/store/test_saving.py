@@ -17,7 +17,6 @@ def test_a_saved_file_gives_the_same_answers(path, tmp_path):
     ]
 
 
-@pytest.mark.filterwarnings("ignore::reasoner.InputWarning")
 def test_a_file_saved_in_format_1_opens_whole():
     reasoner = Reasoner.from_files(ROOT / "tests" / "saved" / "format1.kb")
     wanted = {"down": ("3/10000", "1/600"), "red": ("0.6", 1), "flies(tweety)": (1,), "a": ("0.5", 1), "gone(1)": (0,)}
@@ -49,7 +48,6 @@ def test_a_reload_does_not_replay_what_was_saved(tmp_path):
     assert result(reasoner.ask("a")) == interval("0.6")
 
 
-@pytest.mark.filterwarnings("ignore::reasoner.InputWarning")
 def test_format_1_keeps_its_meaning_where_the_rules_changed(tmp_path):
     """Release 1.0.0 saved the file, and gave these answers."""
     wanted = {

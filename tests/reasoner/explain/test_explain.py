@@ -118,7 +118,6 @@ def test_check_covers_every_individual_and_statements_without_atoms():
         ("0.9 :: p(X). 0.1 :: p(X).", "as soon as this applies"),
     ],
 )
-@pytest.mark.filterwarnings("ignore::reasoner.InputWarning")
 def test_warnings(text, words):
     report = Reasoner.from_text(text).check()
     assert report.status == "consistent"

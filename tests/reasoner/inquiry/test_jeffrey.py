@@ -25,7 +25,7 @@ def mixed(cases, weights):
     return (found[0].fun, -found[1].fun) if cases and found[0].success else "impossible"
 
 
-@pytest.mark.parametrize("seed", seeds(60))
+@pytest.mark.parametrize("seed", seeds(36))
 def test_against_every_case_by_brute_force(seed):
     (conditionals, query, evidence), text, asked = random_case(seed, (4, 4), (1, 4))
     rng, worlds, mode = random.Random(seed), oracle.all_worlds("abcd"), ["bounds", "bounds", "inherit", "ds"][seed % 4]

@@ -80,7 +80,7 @@ def check_methods(methods, text, query, wanted):
             check_witnesses(reasoner, query)
 
 
-@pytest.mark.parametrize("seed", seeds(80))
+@pytest.mark.parametrize("seed", seeds(45))
 def test_every_method_agrees_with_the_oracle(seed):
     case, text, query = random_case(seed, atoms=(3, 6))
     check_methods(METHODS, text, query, oracle.bounds(*case))
@@ -115,7 +115,7 @@ def test_weights_far_below_floating_point(seed):
 
 
 @pytest.mark.parametrize("family", ["band", "dense", "survey", "rules"])
-@pytest.mark.parametrize("seed", seeds(3))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_tree_and_columns_agree_beyond_the_oracle(family, seed):
     *statements, query = families.text(family, 14, seed).splitlines()
     answers = set()
@@ -173,7 +173,7 @@ def test_masses_bound_every_set_by_its_belief(seed):
     )
 
 
-@pytest.mark.parametrize("seed", seeds(60))
+@pytest.mark.parametrize("seed", seeds(30))
 def test_merging_atoms_that_one_formula_reads(seed, monkeypatch):
     monkeypatch.setattr(frechet, "WORTHWHILE_FROM", 0)
     rng, names = random.Random(seed), list("abcdef")

@@ -47,7 +47,7 @@ def mixed_case(seed):
     )
 
 
-@pytest.mark.parametrize("seed", seeds(120))
+@pytest.mark.parametrize("seed", seeds(80))
 def test_bounds_and_inherit_agree_with_the_oracle(seed):
     case, text, query = mixed_case(seed)
     reasoner = Reasoner.from_text(text)

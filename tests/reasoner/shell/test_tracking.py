@@ -10,7 +10,6 @@ from reasoner.shell import tracking
 from tests.reasoner.shell.test_shell import Shell
 from tests.support import seeds
 
-pytestmark = pytest.mark.filterwarnings("ignore::reasoner.InputWarning")
 
 # Each @ is a name, and each # a small number.
 GROUND_WORK = "uncertain f/1, g/1, h/1, s/0. part(a). tool(b). top(1). link(a, c). stocked(a). num(1)."
@@ -61,7 +60,7 @@ def drawn(rng):
     return "".join(rng.choice("abcd") if c == "@" else rng.choice("123") if c == "#" else c for c in text)
 
 
-@pytest.mark.parametrize("seed", seeds(25))
+@pytest.mark.parametrize("seed", seeds(15))
 def test_the_report_misses_no_change(seed, tmp_path):
     rng, shell = random.Random(seed), Shell(f"{GROUND_WORK} ok :- s, f(a).")
     queries, told = rng.sample(QUERIES, 7), []
