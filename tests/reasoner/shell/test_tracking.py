@@ -10,7 +10,6 @@ from reasoner.shell import tracking
 from tests.reasoner.shell.test_shell import Shell
 from tests.support import seeds
 
-
 # Each @ is a name, and each # a small number.
 GROUND_WORK = "uncertain f/1, g/1, h/1, s/0. part(a). tool(b). top(1). link(a, c). stocked(a). num(1)."
 GROUND_WORK += " 0.1 :: f(a). 0.1 :: c(a) <- true."
