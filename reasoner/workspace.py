@@ -55,6 +55,7 @@ class Workspace:
         self.theories, self.models = Recent(200_000, least=1000), Recent(200_000, least=1000)
         self.vertices = Recent(256)  # of small linear programs, by their shape
         self.witnesses = Recent(32)  # of column generation, by its question without the weights
+        self.marginals = Recent(64)  # the credal sets of blocks, by the intervals of their atoms
         self.diagrams = Recent(20_000_000)
         self.compiler: str | None = None  # forces `elimination` or `diagram` for independence
         self.sat_solvers: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from kb.ground.problem import Conditional, Constraint, OneOf, Problem
 from kb.numbers import total
-from reasoner.independence.credal import Intervals
+from reasoner.independence.credal import CredalSet, Intervals
 from reasoner.independence.factorising import Factorisation, Part
 from reasoner.independence.model import Block, Variable, coin
 from reasoner.linear import bounds as linear
@@ -35,11 +35,24 @@ def variables_of(factors: Factorisation, problem: Problem, workspace: Workspace)
         if len(part.heads) == 1:
             variables.append(coin(part.heads[0], *box))
         elif part.heads:
-            from reasoner.independence.polytope import Polytope
-
-            polytope = Polytope.of(factors.alone(part, problem.constraints), workspace)
-            variables.append(Block(part.heads, polytope, polytope.listed))
+            variables.append(_block(factors, part, problem, workspace))
     return variables
+
+
+def _block(factors: Factorisation, part: Part, problem: Problem, workspace: Workspace) -> Block:
+    from reasoner.independence.polytope import Polytope
+
+    polytope = Polytope.of(factors.alone(part, problem.constraints), workspace)
+    boxes = _boxes(factors, part.formulas, map(problem.constraints.__getitem__, part.statements))
+    if not boxes or polytope.listed:
+        return Block(part.heads, polytope, polytope.listed)
+    own = [boxes[formula] for formula in part.formulas]
+
+    def at_ends(signs: Sequence[int]) -> CredalSet:
+        held = tuple([(box[sign < 0],) * 2 if sign else box for box, sign in zip(own, signs, strict=True)])
+        return workspace.marginals.get(held, lambda: Polytope.of_marginals(held, workspace))
+
+    return Block(part.heads, polytope, (), at_ends)
 
 
 def own_interval(factors: Factorisation, part: Part, problem: Problem) -> Box | None:

@@ -6,7 +6,7 @@ one's distribution, so its extremes, and those of a ratio, lie at vertices of th
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from kb.ground.circuit import FALSE, TRUE, Circuit, Nodes, image
@@ -19,12 +19,14 @@ from reasoner.linear.frechet import Box
 class Block(NamedTuple):
     """Atoms with one joint distribution. Head k holds in a state if its pattern has bit k.
 
-    Where most patterns can occur, none is listed, and each state is its own pattern.
+    Where most patterns can occur, none is listed, and each state is its own pattern. If only each atom's own
+    probability is stated, `at_ends` takes 1, -1 or 0 for each, and holds it at its lower end, its upper, or neither.
     """
 
     heads: tuple[int, ...]
     credal: CredalSet
     listed: tuple[int, ...] = ()
+    at_ends: Callable[[Sequence[int]], CredalSet] | None = None
     parents: tuple[int, ...] = ()
 
 

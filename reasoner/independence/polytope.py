@@ -16,12 +16,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kb.deadline import Deadline, OutOfRoom
-from kb.ground.circuit import image
-from kb.ground.problem import Problem
+from kb.ground.circuit import TRUE, Circuit, image
+from kb.ground.problem import Conditional, Problem
 from kb.numbers import Number, common_scale
 from reasoner.decomposition.junction_tree import JunctionTree, junction_tree
 from reasoner.decomposition.triangulation import TooWide
 from reasoner.independence.credal import Distribution, Vertices
+from reasoner.linear.frechet import Box
 from reasoner.linear.local_polytope import TreeProgram
 from reasoner.linear.system import Row, System, always
 from reasoner.linear.theory import pose
@@ -77,6 +78,16 @@ class Polytope:
             columns = [starts[at] + rank for event in row.events for rank in tree.tables[at].ranks(event)]
             weights[number] = Weight(theory.owners[index], row, columns)
         return cls(cone, state_of, states, listed, workspace, weights)
+
+    @classmethod
+    def of_marginals(cls, boxes: Sequence[Box], workspace: Workspace) -> Polytope:
+        """Of atoms with just these intervals, with every joint value as a state."""
+        circuit = Circuit()
+        atoms = tuple([circuit.atom() for _ in boxes])
+        weights = tuple([Conditional(atom, TRUE, *box) for atom, box in zip(atoms, boxes, strict=True)])
+        found = cls.of(Problem(circuit.freeze(), weights, atoms, TRUE, TRUE), workspace)
+        state_of = {at: found.listed[own] if found.listed else own for at, own in found.state_of.items()}
+        return replace(found, state_of=state_of, states=1 << len(atoms), listed=())
 
     def vertices(self) -> Vertices | None:
         if self._rays is None:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from kb.deadline import OutOfRoom, OutOfTime
 from kb.ground.circuit import FALSE, TRUE, Circuit
-from kb.ground.problem import Conditional, Independent, Problem
+from kb.ground.problem import Conditional, Independent, OneOf, Problem
 from reasoner.independence import solving
 from reasoner.independence.compiled.bdd import Coding
 from reasoner.independence.compiled.diagram import attempts
@@ -54,7 +54,9 @@ def cut_sets(problem: Problem, limit: int, workspace: Workspace) -> CutSets | Ou
     events.update({copies[atom]: atom for atom in uncertain_atoms(problem) if atom in copies})
     seen = [x for x in old.conjuncts([flat.condition, *flat.evidence]) if old.nodes[abs(x)] is None]
     circuit, images = Circuit(), {abs(literal): TRUE if literal > 0 else FALSE for literal in seen}
-    exclusive = [each for choice in choices for each in old.exactly_one(choice.heads)[:-1]]
+    rivals = [choice.heads for choice in choices]
+    rivals += [tuple(filter(events.__contains__, each.members)) for each in flat.constraints if type(each) is OneOf]
+    exclusive = [each for group in rivals for each in old.exactly_one(group)[:-1]]
     root = circuit.all_of(old.copy_into(circuit, [flat.target, *exclusive], images))
     atoms = [atom for atom in events if abs(images.get(atom, TRUE)) != TRUE]
     try:

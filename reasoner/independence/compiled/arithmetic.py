@@ -215,6 +215,7 @@ class Compiled(NamedTuple):
     """`payoffs` marks the leaves where the target holds, and those where it fails. If `complete`, there is no evidence.
 
     `trends` has for each table 1 or -1 if it is a coin that is known to raise or lower the answer, and otherwise 0.
+    `narrowed` may give a part of a block's table that still has the lower bound or, for side -1, the upper.
     """
 
     circuit: ArithmeticCircuit
@@ -223,3 +224,4 @@ class Compiled(NamedTuple):
     complete: bool
     trends: Sequence[int] = ()
     origins: Sequence[Origin | None] = ()
+    narrowed: Callable[[int, int], Table | None] = lambda table, side: None

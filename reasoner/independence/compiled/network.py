@@ -52,13 +52,17 @@ class Network:
         self.nodes = [Node((), np.zeros((), int), _table(Choices([Choice((), (1,), (1,))]))[0])]
         self.sizes = [1]
         self._events: dict[int, Event] = {}
+        self._seen = dict.fromkeys(self._circuit.conjuncts(model.evidence))
+        self.allowed: dict[int, int] = {}  # the states that the evidence leaves to a node
         for at, variable in enumerate(model.variables):
             deadline.check()
             heads = self._block(at, variable) if isinstance(variable, Block) else self._mechanism(at, variable)
             self._events.update(zip(variable.heads, heads, strict=True))
         self.target, self.extra = self._event(model.target), list(map(self._event, extra))
-        self.allowed: dict[int, int] = {}  # the states that the evidence leaves to a node
-        for node, states in map(self._event, self._circuit.conjuncts(model.evidence)):
+        self._observe(map(self._event, self._seen))
+
+    def _observe(self, events: Iterable[Event]) -> None:
+        for node, states in events:
             self.allowed[node] = self.allowed.get(node, -1) & states
 
     def _event(self, literal: int) -> Event:
@@ -89,15 +93,22 @@ class Network:
         parents = list(map(self._event, mechanism.parents))
         if heads := self._tabulated(parents, mechanism.choices, number):
             return heads
+        bodies = [
+            self._conjunction(parents[at - 1] if at > 0 else self._negated(parents[-at - 1]) for at in choice.body)
+            for choice in mechanism.choices
+        ]
         misses = []
-        for first, choice in enumerate(mechanism.choices):
-            body = self._conjunction(
-                parents[at - 1] if at > 0 else self._negated(parents[-at - 1]) for at in choice.body
-            )
-            misses.append(
-                map(self._negated, self._tabulated([body], Choices([choice._replace(body=(1,))]), number, first))
-            )
-        return [self._negated(self._conjunction(each)) for each in zip(*misses, strict=True)]
+        # In the order of the causes, the chains of several effects run side by side, which keeps the network narrow.
+        for first in sorted(range(len(bodies)), key=bodies.__getitem__):
+            alone = Choices([mechanism.choices[first]._replace(body=(1,))])
+            misses.append(map(self._negated, self._tabulated([bodies[first]], alone, number, first)))
+        return [self._noisy_or(*each) for each in zip(mechanism.heads, zip(*misses, strict=True), strict=True)]
+
+    def _noisy_or(self, head: int, misses: Sequence[Event]) -> Event:
+        if -head not in self._seen:
+            return self._negated(self._conjunction(misses))
+        self._observe(misses)  # an effect that is absent ties none of its causes to another
+        return Event(0, 0)
 
     def _conjunction(self, events: Iterable[Event]) -> Event:
         by_node: dict[int, int] = {}

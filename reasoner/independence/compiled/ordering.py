@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from kb.deadline import Deadline
+from kb.graphs import reachable
 from kb.ground.circuit import Circuit
 from reasoner.lp.floats import Array
 
@@ -68,6 +69,9 @@ def orders(circuit: Circuit, root: int, deadline: Deadline) -> Iterator[list[int
     # FORCE can get far and then fail badly, so it is kept only where it looks best.
     yield from (order for order in ranked if order is not drawn or order is ranked[0])
     yield atoms[::-1]  # as the grounder made them, which sweeps through a recursion
+    # Breadth first, a counter's last input is on top, so that each of its gates adds only a node.
+    reached = reachable([abs(root)], lambda node: map(abs, nodes[node] or ()))
+    yield [node for node in reached if nodes[node] is None]
 
 
 class _Wiring:

@@ -43,7 +43,9 @@ def compilations(model: Model, workspace: Workspace, effort: int | None = None) 
     if not method and not any(variable.parents for variable in model.variables):
         turns = {3: FEW_CELLS}
     else:
-        mostly_gates = not method and len(network().nodes) > 2 * len(model.variables) + FEW_GATES
+        mostly_gates = (
+            not method and len(network().nodes) - len(network().allowed) > 2 * len(model.variables) + FEW_GATES
+        )
         turns = {int(mostly_gates): FEW_CELLS, 2: MOST_CELLS}
     diagrams = _diagrams(model, workspace)
     for turn in range(len(ROOMS))[:effort]:
@@ -96,8 +98,15 @@ def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:
     origins = [
         Origin(sources[at][0], sources[at][1:], codings[at].outcomes or range(codings[at].states)) for at in found.used
     ]
-    compiled = compiled_from(found, codings, tables, trends(circuit, target, evidence))
-    yield compiled._replace(payoffs=np.array([holds, ~holds], int), complete=given == TRUE, origins=origins)
+    slopes = trends(circuit, target, evidence)
+
+    def narrowed(table: int, side: int) -> Table | None:
+        block = variables[found.used[table]]
+        signs = [side * slopes.get(head, 0) for head in block.heads]
+        return table_of([block.at_ends(signs)]) if isinstance(block, Block) and block.at_ends and any(signs) else None
+
+    compiled = compiled_from(found, codings, tables, slopes)._replace(origins=origins, narrowed=narrowed)
+    yield compiled._replace(payoffs=np.array([holds, ~holds], int), complete=given == TRUE)
 
 
 def compiled_from(

@@ -21,7 +21,7 @@ from reasoner.independence.compiled.arithmetic import Compiled
 from reasoner.independence.compiled.tables import Implicit, Listed
 from reasoner.independence.search import rays
 from reasoner.independence.search.minimising import Minimum, exact_probability, shaded
-from reasoner.independence.search.presolve import at_ends, requisite
+from reasoner.independence.search.presolve import for_one_side, requisite
 from reasoner.independence.search.screening import Point
 from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, Outcome, Progress, out_of_time
 
@@ -44,7 +44,7 @@ def extremes(forms: Iterator[Compiled], deadline: Deadline, progress: Progress) 
     """`forms` are compilations of one model; a second is taken only for a search, and the rest for a long one."""
     low, high = _presolved(next(forms))
     method: Callable[[bool], Extremes]
-    if settled := all(table.is_point for table in low.tables):
+    if settled := all(table.is_point for table in (*low.tables, *high.tables)):
         name, method = "evaluation", partial(_evaluated, low, high, deadline)
     elif not low.circuit.is_diagram and rays.are_few(low):
         name, method = "extreme rays", partial(_by_rays, low, deadline)
@@ -54,7 +54,9 @@ def extremes(forms: Iterator[Compiled], deadline: Deadline, progress: Progress) 
     # Floats guide a search, except where it is just a linear program or two.
     guided = name == "branch and bound" and [type(each) for each in low.tables if not each.is_point] != [Implicit]
     with stage(name, cells=low.circuit.cells):
-        if (guided or _work(low) > _allowance(low)) and not any(table.underflows for table in low.tables):
+        if (guided or _work(low) > _allowance(low)) and not any(
+            table.underflows for table in (*low.tables, *high.tables)
+        ):
             # In a diagram nothing is scaled up again, so what underflows is lost only from a tiny result.
             lenient = settled and low.circuit.is_diagram
             with suppress(FloatingPointError), np.errstate(all="raise", under="ignore" if lenient else "raise"):
@@ -67,7 +69,7 @@ def _presolved(compiled: Compiled) -> tuple[Compiled, Compiled]:
     if all(table.is_point for table in compiled.tables):
         return compiled, compiled
     if compiled.circuit.is_diagram:
-        return at_ends(compiled, 1), at_ends(compiled, -1)
+        return for_one_side(compiled, 1), for_one_side(compiled, -1)
     return (smaller := requisite(compiled)), smaller
 
 
@@ -161,5 +163,5 @@ def _steps(minimum: Minimum, exactly: bool) -> Iterator[bool]:
     fallback = minimum.tighten()
     for turn, _ in enumerate(minimum.prove() if exactly else minimum.approach()):
         yield True
-        if turn > HEAD_START and turn % 2:
+        if not turn or (turn > HEAD_START and turn % 2):
             next(fallback, None)

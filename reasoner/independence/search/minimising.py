@@ -71,6 +71,10 @@ class Minimum:
 
     def tighten(self) -> Iterator[None]:
         """Prove ever closer outer bounds, for the case that time runs out. Far ones take few regions."""
+        circuit, tables, payoffs, complete, *_ = self._compiled
+        if complete and circuit.is_diagram and self._screen:  # with no evidence, the relaxation is itself a bound
+            relaxed = Fraction(circuit.enclose(tables, payoffs[0].astype(float), self._deadline).root[0])
+            self.outer = max(self.outer, relaxed * (1 - 4 * Fraction(circuit.rounding)))
         gap = FIRST_GAP
         while gap > TOLERANCE:
             regions, search = 0, self._refute(shaded(self.attained, -math.expm1(-gap)), exactly=False)

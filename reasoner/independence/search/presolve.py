@@ -17,6 +17,18 @@ def at_ends(compiled: Compiled, side: int) -> Compiled:
     return compiled._replace(tables=tables)
 
 
+def for_one_side(compiled: Compiled, side: int) -> Compiled:
+    """For a diagram: as `at_ends`, for blocks too, and without the vertices that no context can tell from another."""
+    tables = [compiled.narrowed(at, side) or table for at, table in enumerate(at_ends(compiled, side).tables)]
+    for step in compiled.circuit.steps:
+        if step.table is not None and isinstance(table := tables[step.table], Listed) and table.breadth > 2:
+            classes = np.unique(step.inputs[0], axis=1, return_inverse=True)[1].ravel()
+            shares = table.exact[table.candidates[0]] @ np.equal.outer(classes, np.unique(classes))
+            firsts = {tuple(row): at for at, row in enumerate(shares.tolist())}
+            tables[step.table] = table.keeping(np.isin(range(table.breadth), list(firsts.values()))[None])
+    return compiled._replace(tables=tables)
+
+
 def requisite(compiled: Compiled) -> Compiled:
     """For a network: just the vertices that can make a difference to a ratio.
 
