@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from kb.deadline import Deadline
-from kb.graphs import reachable
 from kb.ground.circuit import Circuit
 from reasoner.lp.floats import Array
 
 MOST_BITS = 1 << 31  # in the sets of atoms under all the gates
 RERANKED_UP_TO = 100  # inputs
 FORCE_ROUNDS = 30
+HUB = 8  # times as many readers as is usual
 BITS_FOR_A_WIRE = 0.25  # far fewer than 1, since the wires are much alike
 
 
@@ -67,11 +67,12 @@ def orders(circuit: Circuit, root: int, deadline: Deadline) -> Iterator[list[int
     drawn = min(drawn, drawn[::-1], key=wiring.log_size)
     ranked = sorted([first, largest, nearly_done, drawn], key=wiring.log_size)
     # FORCE can get far and then fail badly, so it is kept only where it looks best.
-    yield from (order for order in ranked if order is not drawn or order is ranked[0])
-    yield atoms[::-1]  # as the grounder made them, which sweeps through a recursion
-    # Breadth first, a counter's last input is on top, so that each of its gates adds only a node.
-    reached = reachable([abs(root)], lambda node: map(abs, nodes[node] or ()))
-    yield [node for node in reached if nodes[node] is None]
+    kept = [order for order in ranked if order is not drawn or order is ranked[0]]
+    kept.append(atoms[::-1])  # as the grounder made them, which sweeps through a recursion
+    # Each gate of a counter adds only a node if its last input is on top, below any common cause.
+    usual = sorted(map(readers.__getitem__, atoms))[len(atoms) // 2] if atoms else 0
+    kept.append(sorted(first[::-1], key=lambda atom: readers[atom] <= HUB * usual))
+    yield from map(list, dict.fromkeys(map(tuple, kept)))
 
 
 class _Wiring:

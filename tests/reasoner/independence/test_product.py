@@ -104,6 +104,17 @@ def test_blocks(seed):
     check(text, asked, wanted, METHODS[:5])
 
 
+@pytest.mark.parametrize("seed", seeds(12))
+def test_blocks_under_a_query_that_each_atom_moves_one_way(seed):
+    rng = random.Random(seed)
+    blocks = [vertices.random_block(rng, names) for names in ("abc", "de", "fg")]
+    literals = [rng.choice([atom(name), ~atom(name)]) for name in "abcdefg"]
+    query = reduce(or_, [x & y for x, y in zip(literals, rng.sample(literals, 7), strict=True)])
+    evidence = rng.choice([TRUE, atom("a"), atom("d") | atom("f")])
+    wanted = vertices.bounds([], blocks, query, evidence)
+    check(vertices.text_of([], blocks), f"{query.text} | {evidence.text}", wanted, METHODS[:3])
+
+
 @pytest.mark.parametrize("seed", seeds(30))
 def test_chance_rules_on_uncertain_atoms(seed):
     rng = random.Random(seed)

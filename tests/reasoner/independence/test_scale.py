@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction
+from math import comb
 
 import pytest
 from problog import get_evaluatable
@@ -194,7 +195,7 @@ def test_chance_rules_on_many_alternatives(more):
     assert reasoner.ask("d(1)", "maxent").lower == pytest.approx(1 / sum(range(41)))
     if not more:  # the upper bound is (0.22 - e) / (16.6 + 39 e) when d(40) must have e more
         assert reasoner.narrow("d(1)").ranked[0].upper_by_lower == pytest.approx(-1 / 16.6 - 0.22 * 39 / 16.6**2)
-    assert reasoner.importance("d(1)").ranked[0].atom == "d(1)"
+        assert reasoner.importance("d(1)").ranked[0].atom == "d(1)"
 
 
 def test_blocks_too_wide_to_list_are_enclosed():
@@ -206,3 +207,25 @@ def test_blocks_too_wide_to_list_are_enclosed():
 def test_evidence_on_one_block_says_nothing_of_another_beside_an_unlisted_atom():
     text = "[0.7, 1] :: a. 0.9 :: b. [0, 0.5] :: c. [0.3, 0.5] :: d. independent { a, b }, { c, d }. 0.7 :: x | d, c."
     assert ask(text, "d ; x | a, not b") == interval("0.3", 1)
+
+
+def test_a_vote_over_blocks():
+    """A block's members may fail all together, or only one at a time."""
+    text = "site(C, S) :- between(0, 7, C), S is C mod 2. [0.01, 0.05] :: f(C) :- site(C, _)."
+    text += "independent { { f(C) : site(C, S) } : site(_, S) }."
+    assert ask(text, "at_least 5 { f(C) : site(C, _) }")[0] == 0
+    assert ask(text, "at_least 8 { f(C) : site(C, _) }") == interval(0, "0.0025")
+    assert ask(text, "at_least 1 { f(C) : site(C, _) }") == interval("0.0199", "0.36")
+
+
+def test_absent_effects_tie_no_causes_together():
+    text = "n(X) :- between(1, 60, X). [0.1, 0.2] :: d(X) <- n(X). [0.01, 0.02] :: f(Y) <- d(X), n(X), n(Y)."
+    answer = Reasoner.from_text(text + "".join(f"assert not f({n + 1})." for n in range(10))).ask("d(1)")
+    odds = Fraction(1, 9) * Fraction("0.98") ** 10, Fraction(1, 4) * Fraction("0.99") ** 10
+    assert_close(answer, [each / (1 + each) for each in odds])
+
+
+def test_a_count_over_many_individuals_with_a_common_cause():
+    text = "p(X) :- between(1, 60, X). 0.1 :: flu <- true. 0.5 :: ill(X) <- p(X), flu. 0.2 :: ill(X) <- p(X)."
+    tails = [sum(comb(60, k) * p**k * (1 - p) ** (60 - k) for k in range(20, 61)) for p in interval("0.6", "0.2")]
+    assert ask(text, "at_least 20 { ill(X) : p(X) }") == interval((tails[0] + 9 * tails[1]) / 10)

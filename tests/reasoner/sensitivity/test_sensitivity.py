@@ -168,6 +168,11 @@ def test_cut_sets_of_choices_keep_observed_events_and_exclusive_heads():
     )
 
 
+def test_no_cut_set_has_two_alternatives():
+    text = "one_of { summer, winter }. 0.1 :: hot <- summer. 0.2 :: ice <- winter. 0.3 :: leak <- true."
+    assert Reasoner.from_text(text).cut_sets("hot, ice ; leak").count == 1
+
+
 def test_cut_sets_name_uncertain_atoms_beside_chance_rules():
     found, workspace = grounded("0.05 :: a. 0.2 :: b. independent a, b. 0.5 :: c <- b.", "a ; c")
     sets = [events for events, _ in cut_sets(found.problem, 5, workspace).sets]
