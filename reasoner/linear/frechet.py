@@ -1,8 +1,8 @@
 """Replacing a formula of atoms that stand nowhere else, and have only their own weights, by one atom.
 
-Such a conjunction can have any probability between Fréchet's bounds, and can be coupled with the rest
-in any way. So the tight bounds stay the same, and a wide formula or a branch of a fault tree costs no
-more than an atom.
+Such a conjunction can have any probability between Fréchet's bounds, and a vote any between Rüger's, and
+either can be coupled with the rest in any way. So the tight bounds stay the same, and a wide formula or a
+branch of a fault tree costs no more than an atom.
 """
 
 from __future__ import annotations
@@ -10,13 +10,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from itertools import accumulate
 from typing import NamedTuple
 
 from kb.ground.circuit import TRUE, Circuit
 from kb.ground.problem import Conditional, Constraint, Problem, literals_of
 from kb.numbers import Number, total
 from reasoner.boolean.modules import merge_modules
-from reasoner.outcome import ZERO, Outcome
+from reasoner.boolean.thresholds import threshold
+from reasoner.outcome import ONE, ZERO, Outcome
 
 WORTHWHILE_FROM = 32  # atoms in the query and evidence; with fewer, queries gain more by sharing one theory
 
@@ -55,12 +58,27 @@ def rewritten(problem: Problem) -> Rewriting | None:
         lowers, uppers = zip(*[signed(boxes[abs(literal)], literal) for literal in literals], strict=True)
         return max(ZERO, total(lowers) - len(literals) + 1), min(uppers)
 
-    if not (behind := merge_modules(circuit, roots, boxes, dict.fromkeys(boxes, 0), conjoin)):
+    def count(gate: int) -> Box | None:
+        if not (vote := threshold(circuit, gate)):
+            return None
+        most, most_of_negation = (
+            _most_likely([signed(boxes[abs(literal)], literal)[1] for literal in literals], least)
+            for literals, least in (vote, vote.negated())
+        )
+        return 1 - most_of_negation, most
+
+    if not (behind := merge_modules(circuit, roots, boxes, dict.fromkeys(boxes, 0), conjoin, count)):
         return None
     atoms = [atom for atom in circuit.atoms(roots) if atom in boxes]
     statements = *[problem.constraints[at] for at in others], *[Conditional(at, TRUE, *boxes[at]) for at in atoms]
     origins = [[index for old in behind.get(atom, [atom]) for index in owned[old]] for atom in atoms]
     return Rewriting(problem._replace(nodes=circuit.freeze(), constraints=statements), [*zip(others), *origins])
+
+
+def _most_likely(chances: list[Number], least: int) -> Fraction:
+    """Rüger's bound on `least` or more of these events: Markov's inequality, without the likeliest few."""
+    sums = list(accumulate(sorted(chances)))[::-1]
+    return min(ONE, *[Fraction(sums[omitted], least - omitted) for omitted in range(least)])
 
 
 def narrowed(box: Box, weight: Conditional) -> Box:

@@ -195,3 +195,22 @@ def test_a_long_chain_is_exact():
 def test_a_large_group():
     text = "n(N) :- between(1, 600, N). one_of { wins(N) : n(N) }. [1/1200, 1/300] :: wins(N) :- n(N)."
     assert ask(text, "wins(1) | wins(1) ; wins(2) ; wins(3)") == interval("1/9", "2/3")
+
+
+@pytest.mark.parametrize("seed", seeds(20))
+def test_a_vote_is_merged_into_one_atom(seed, monkeypatch):
+    rng = random.Random(seed)
+    lows = [rng.choice([0, 1, 2, 5, 8]) for _ in range(rng.randint(3, 7))]
+    text = "".join(f"[{low}/10, {low + rng.randint(0, 2)}/10] :: a{at}." for at, low in enumerate(lows)) + "0.4 :: b."
+    members = [f"{rng.choice(['', '', 'not '])}a{at}" for at in rng.sample(range(len(lows)), len(lows))]
+    vote = f"at_least {rng.randint(2, len(lows) - 1)} {{ {', '.join(members)} }}"
+    query = rng.choice([vote, f"not {vote}", f"b | {vote}", f"{vote} ; a0, b"])
+    wanted = result(Reasoner.from_text(text).ask(query))
+    monkeypatch.setattr("reasoner.linear.frechet.WORTHWHILE_FROM", 0)
+    assert result(Reasoner.from_text(text).ask(query)) == wanted
+
+
+def test_a_wide_vote_with_no_independence():
+    text = "n(X) :- between(1, 300, X). [0.1, 0.2] :: f(X) :- n(X)."
+    answers = [result(Reasoner.from_text(text).ask(f"at_least {k} {{ f(X) : n(X) }}")) for k in (11, 100)]
+    assert answers == [interval("2/29", 1), interval(0, "0.6")]
