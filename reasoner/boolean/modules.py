@@ -47,7 +47,8 @@ def merge_modules(
         twins = defaultdict(list)
         for literal in inputs:
             if abs(literal) in weights and -literal not in readers and readers[literal][0] == gate:
-                twins[(family[abs(literal)], *readers[literal])].append(literal)
+                key = family[abs(literal)], *readers[literal]
+                twins[key].append(literal)
         for (_, *gates), literals in twins.items():
             if len(literals) == len(inputs) and len(gates) == 1:
                 circuit.redefine(gate, None)

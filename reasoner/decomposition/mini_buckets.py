@@ -32,8 +32,8 @@ class Factor(NamedTuple):
     def given(self, fixed: Mapping[int, int]) -> Factor:
         if fixed.keys().isdisjoint(self.scope):
             return self
-        values = self.values[(*[fixed.get(each, slice(None)) for each in self.scope], ...)]
-        return Factor(tuple([each for each in self.scope if each not in fixed]), values)
+        index = *[fixed.get(each, slice(None)) for each in self.scope], ...
+        return Factor(tuple([each for each in self.scope if each not in fixed]), self.values[index])
 
 
 def by_bucket(factors: Iterable[Factor]) -> dict[int | None, list[Factor]]:
@@ -85,7 +85,7 @@ class Elimination:
         scope = tuple(
             sorted({variable for factor in factors for variable in factor.scope}, key=self._place.__getitem__)
         )
-        values = np.zeros((), np.int64)
+        values: Array = np.zeros((), np.int64)
         for own, addend in reversed(factors):  # the small ones first
             values = values + addend.reshape([self.sizes[each] if each in own else 1 for each in scope])
         return Factor(scope, values)

@@ -107,8 +107,8 @@ class _Buckets:
         known = self._known
         if known.keys().isdisjoint(factor.scope):
             return factor
-        places = factor.places[(*[known.get(node, slice(None)) for node in factor.scope], ...)]
-        return Factor(tuple([node for node in factor.scope if node not in known]), places, factor.signed)
+        index = *[known.get(node, slice(None)) for node in factor.scope], ...
+        return Factor(tuple([node for node in factor.scope if node not in known]), factor.places[index], factor.signed)
 
     def _few(self, factors: list[Factor]) -> list[Factor]:
         """Multiply the smallest factors until few are left."""

@@ -38,7 +38,7 @@ class Beam:
         self.order = list(bounds.sizes)[::-1]
         self.dropped = 0  # the least bound of a partial world for which there was no room
         self._layers: list[_Layer] = []
-        self._costs = np.zeros(0, int)  # of the whole worlds
+        self._costs: Array = np.zeros(0, int)  # of the whole worlds
 
     def search(self, breadth: int, deadline: Deadline, complete: bool) -> None:
         """If it is to be `complete`, it gives up as soon as there is no room."""
@@ -65,7 +65,8 @@ class Beam:
             for scope, table in self._exact[variable]:
                 costs = costs + table[tuple([columns[each][kept] for each in scope])]
             frontier = [each for each in columns if last_read.get(each, 0) > at]
-            best = targets = np.arange(len(kept))
+            best: Array = np.arange(len(kept))
+            targets = best
             if len(frontier) < len(columns) and len(kept) > MERGED_FROM:
                 best, targets = _cheapest_of_each([columns[each][kept] for each in frontier], costs)
             self._layers.append(_Layer(sources[kept], values[kept], costs, targets, best))

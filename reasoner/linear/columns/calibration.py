@@ -60,7 +60,7 @@ class _Sample:
         self._given = pricer.events[pricer.normal, 0]
         self._may_stay = None if multipliers is None else pricer.complementary(multipliers)
         self.worlds, self.weights = worlds[:, :0], np.zeros(0)
-        self._truth = np.zeros((len(pricer.space.events), 0), np.float32)
+        self._truth: Array = np.zeros((len(pricer.space.events), 0), np.float32)
         self._add(worlds, weights / weights.sum())
 
     @property

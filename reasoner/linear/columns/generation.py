@@ -123,7 +123,7 @@ class ColumnGeneration:
         with stage("warm start", atoms=len(space.atoms)) as told:
             if not self._sample:
                 worlds = fit(pricer, first_sample(pricer, first), None, ())
-                weights = np.ones(worlds.shape[1])
+                weights: Array = np.ones(worlds.shape[1])
                 if needs_weights(pricer, worlds):
                     worlds, weights, _ = calibrated(pricer, worlds, weights)
                 self._sample = {at: row for at, row in zip(space.atoms, worlds, strict=True) if at < shared}, weights

@@ -89,7 +89,7 @@ class Scaling:
     def log_odds(self, table: int, events: Sequence[Sequence[int]]) -> Array | None:
         """Of sets of one table's cells, against the first. None if rounding would show in them."""
         path = [target for source, target, _ in self._tree.messages(table) if source < target]  # down from the root
-        start = np.zeros(len(self._free))
+        start: Array = np.zeros(len(self._free))
         self._load(start)
         results: list[Array] = []
         moves: list[Array] = []
