@@ -1,14 +1,15 @@
-"""Other people's models, where they are at hand, against the answers of their own tools."""
+"""Other people's models, if MODELS names a folder of them, against the answers of their own tools."""
 
 import json
+import os
+from pathlib import Path
 
 import pytest
 
 from reasoner import InputError
-from tests.support import ROOT
 
-OUTSIDE = ROOT.parent / "shared" / "outside"
-LISTS = [OUTSIDE / "problog" / "outcomes.jsonl", OUTSIDE / "openpsa" / "forms.jsonl"]
+MODELS = Path(os.environ.get("MODELS", "models"))
+LISTS = [MODELS / "problog" / "outcomes.jsonl", MODELS / "openpsa" / "forms.jsonl"]
 CASES = [(path.parent, json.loads(line)) for path in LISTS if path.exists() for line in path.read_text().splitlines()]
 
 
