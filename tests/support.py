@@ -13,6 +13,7 @@ from tests.oracle import TRUE, random_conditional, random_formula
 
 ROOT = Path(__file__).parent.parent
 BIRDS = ROOT / "examples" / "birds.kb"
+MODELS = Path(os.environ.get("MODELS", "models"))  # published by others; tests that need them are skipped without
 COMMAND = [sys.executable, "-m", "reasoner"]
 
 

@@ -1,14 +1,12 @@
 """Other people's models, if MODELS names a folder of them, against the answers of their own tools."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 
 from reasoner import InputError
+from tests.support import MODELS
 
-MODELS = Path(os.environ.get("MODELS", "models"))
 LISTS = [MODELS / "problog" / "outcomes.jsonl", MODELS / "openpsa" / "forms.jsonl"]
 CASES = [(path.parent, json.loads(line)) for path in LISTS if path.exists() for line in path.read_text().splitlines()]
 

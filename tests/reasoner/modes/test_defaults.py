@@ -18,9 +18,9 @@ from reasoner.modes.maxent.entropy import joint
 from reasoner.outcome import Outcome
 from tests import oracle
 from tests.oracle import Conditional, Formula
-from tests.support import ROOT, ask, interval, random_case, result, seeds
+from tests.support import MODELS, ask, interval, random_case, result, seeds
 
-INFOCF = ROOT.parent / "shared" / "outside" / "infocf"
+INFOCF = MODELS / "infocf"
 
 
 def taxonomy_case(seed):
