@@ -201,10 +201,15 @@ class KnowledgeBase:
             self._snapshot = None if self._extending else snapshot
             raise
 
-    def restore(self, change: Change) -> bool:
-        """Go to a state that is known to be valid. True if that took compiling."""
+    def restore(self, *changes: Change) -> bool:
+        """Go to a state that is known to be valid. True if that took compiling, which is done once for all."""
         self._snapshot = None
-        gone, come, stale = self._store(change)
+        last_gone, arrivals, stale = dict[int, int](), list[tuple[int, Clause]](), False
+        for turn, (went, came, outdated) in enumerate(map(self._store, changes)):
+            last_gone.update(dict.fromkeys(went, turn))
+            arrivals += [(turn, clause) for clause in came]
+            stale |= outdated
+        gone, come = last_gone.keys(), [clause for turn, clause in arrivals if last_gone.get(id(clause), 0) <= turn]
         if len(come) == 1 and not gone and not stale:
             self._extending = True  # so that a failure compiles the program again
             observed = ChainMap[Predicate, Any](self.facts.relations, self.observations.predicates)

@@ -132,8 +132,7 @@ class Journal:
             raise InputError("there is nothing to undo")
         step = self.steps.pop()
         inverses = [change.inverse() for change in reversed(step.changes)]
-        for change in inverses:
-            self.base.restore(change)
+        self.base.restore(*inverses)
         self.files = step.files
         self._saves = {real: save for real, save in self._saves.items() if real in self.files}
         for save in self._saves.values():
@@ -146,13 +145,11 @@ class Journal:
     @contextmanager
     def flipped(self, changes: Sequence[Change]) -> Iterator[None]:
         """Look at the state before these changes, which must be the last made."""
-        for change in reversed(changes):
-            self.base.restore(change.inverse())
+        self.base.restore(*[change.inverse() for change in reversed(changes)])
         try:
             yield
         finally:
-            for change in changes:
-                self.base.restore(change)
+            self.base.restore(*changes)
 
     @contextmanager
     def _step(self, script: Sequence[Clause], first: Sequence[Clause]) -> Iterator[Step]:

@@ -13,6 +13,7 @@ from time import monotonic
 
 from kb.ground.circuit import TRUE
 from kb.ground.problem import Problem
+from reasoner.linear.barren import without_barren
 from reasoner.linear.core import approach, feasible, least, possible
 from reasoner.linear.frechet import rewritten
 from reasoner.linear.system import Optimum, Steps, System, always, resumed
@@ -27,6 +28,8 @@ FIRST_LOOK = 0.5  # seconds before it is worth making a solution exact only to s
 def solve(problem: Problem, workspace: Workspace, progress: Progress | None = None) -> Outcome:
     """For a Problem with no `independent` and no mechanisms. `progress` may be that of an equivalent one."""
     progress = progress or workspace.progress(problem)
+    if smaller := without_barren(problem):
+        return smaller.restored(solve(smaller.problem, workspace, progress))
     if rewriting := rewritten(problem):
         return rewriting.restored(_solve(rewriting.problem, workspace, progress))
     return _solve(problem, workspace, progress)

@@ -57,7 +57,7 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
         return (
             not shift.watched,
             not (shift.asked and said),
-            RETRACTED not in said,
+            not (RETRACTED in said and (shift.asked or shift.after.settled)),
             not shift.asked,
             not said,
             -shift.distance,

@@ -5,6 +5,10 @@ from collections import Counter
 
 import pytest
 
+from kb.analysis.program import Program
+from kb.errors import Source
+from kb.language.parser import parse
+from kb.language.printer import show
 from kb.language.syntax import Declaration, Rule
 from kb.store import journal
 from reasoner import InputError, InputWarning, Reasoner
@@ -74,3 +78,11 @@ def test_loading_what_was_just_saved_doubles_nothing(tmp_path):
     with pytest.warns(InputWarning, match="second chance"):
         reasoner.load(tmp_path / "copy.kb")
     assert reasoner.ask("a").text == "0.8"
+
+
+def test_a_step_of_many_changes_is_undone_with_one_compilation(monkeypatch):
+    reasoner, compiled = Reasoner.from_text("0.5 :: a. 0.2 :: b."), []
+    reasoner.execute(list(parse(Source("f", "assert 0.1 :: c. retract 0.5 :: a. assert 0.3 :: d. retract 0.1 :: c."))))
+    monkeypatch.setattr("kb.store.base.Program", lambda *given: compiled.append(Program(*given)) or compiled[-1])
+    reasoner.undo()
+    assert len(compiled) == 1 and sorted(show(each.statement) for each in reasoner.base) == ["0.2 :: b", "0.5 :: a"]

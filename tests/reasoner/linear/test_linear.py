@@ -214,3 +214,18 @@ def test_a_wide_vote_with_no_independence():
     text = "n(X) :- between(1, 300, X). [0.1, 0.2] :: f(X) :- n(X)."
     answers = [result(Reasoner.from_text(text).ask(f"at_least {k} {{ f(X) : n(X) }}")) for k in (11, 100)]
     assert answers == [interval("2/29", 1), interval(0, "0.6")]
+
+
+@pytest.mark.parametrize("seed", seeds(30))
+def test_leaving_out_barren_conditionals_changes_nothing(seed, monkeypatch):
+    rng, names, text = random.Random(seed), ["a", "b"], "[0.2, 0.7] :: a. uncertain b/0."
+    for name in "cdefg":
+        for _ in range(rng.choice([1, 1, 1, 2])):
+            condition = oracle.random_formula(rng, names + [name] * (rng.random() < 0.1), rng.randint(1, 3))
+            weight, sign = rng.choice(["0", "0.3", "[0.6, 0.9]", "1"]), rng.choice(["", "not "])
+            text += f" {weight} :: {sign}{name} | {condition.text}."
+        names.append(name)
+    query = " | ".join(oracle.random_formula(rng, names[:4], 2).text for _ in "qe")
+    wanted = result(Reasoner.from_text(text).ask(query))
+    monkeypatch.setattr("reasoner.linear.barren.WORTHWHILE_FROM", 0)
+    assert result(Reasoner.from_text(text).ask(query)) == wanted

@@ -59,7 +59,7 @@ def drawn(rng):
     return "".join(rng.choice("abcd") if c == "@" else rng.choice("123") if c == "#" else c for c in text)
 
 
-@pytest.mark.parametrize("seed", seeds(15))
+@pytest.mark.parametrize("seed", sorted({*seeds(15), 54}))
 def test_the_report_misses_no_change(seed, tmp_path):
     rng, shell = random.Random(seed), Shell(f"{GROUND_WORK} ok :- s, f(a).")
     queries, told = rng.sample(QUERIES, 7), []
