@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 TYPED = "<input>"  # the source of text that came from no file
+FAULT_TREE = "<fault tree>"  # the source of the statements that the reader of fault trees adds
 EXCERPT_REACH = 60
 
 

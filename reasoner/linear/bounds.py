@@ -29,7 +29,11 @@ def solve(problem: Problem, workspace: Workspace, progress: Progress | None = No
     """For a Problem with no `independent` and no mechanisms. `progress` may be that of an equivalent one."""
     progress = progress or workspace.progress(problem)
     if smaller := without_barren(problem):
-        return smaller.restored(solve(smaller.problem, workspace, progress))
+        return smaller.restored(_merged(smaller.problem, workspace, progress))
+    return _merged(problem, workspace, progress)
+
+
+def _merged(problem: Problem, workspace: Workspace, progress: Progress) -> Outcome:
     if rewriting := rewritten(problem):
         return rewriting.restored(_solve(rewriting.problem, workspace, progress))
     return _solve(problem, workspace, progress)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from kb.errors import FAULT_TREE
 from kb.formats.registry import NATIVE, format_of
 from kb.language.printer import show, show_statement
 from kb.language.syntax import Clause, Group, Rule, variables
@@ -19,7 +20,6 @@ from reasoner.results.lines import Line, Result, line, paragraph
 
 LABEL_WIDTH, NUMBERS_WIDTH = 24, 20
 MOST_ROWS = 100
-FAULT_TREE = "<fault tree>"
 COLUMNS = ["query", "mode", "status", "lower", "upper", "message"]
 BELIEVED, DISBELIEVED, OPEN = "believed", "disbelieved", "open"
 

@@ -52,20 +52,22 @@ def shift_lines(shifts: Shifts, threshold: Fraction, obvious: Collection[Formula
     """Retractions and what was asked come first. `obvious` formulas show only if they were asked."""
     changed = [shift for shift in shifts.changed if shift.asked or shift.formula not in obvious]
 
+    def is_notable(shift: Shift) -> bool:
+        return shift.asked or (shift.after.settled and RETRACTED in verdict(shift, threshold))
+
     def rank(shift: Shift) -> tuple[bool | Fraction, ...]:
         said = verdict(shift, threshold)
         return (
             not shift.watched,
             not (shift.asked and said),
-            not (RETRACTED in said and (shift.asked or shift.after.settled)),
+            not (RETRACTED in said and is_notable(shift)),
             not shift.asked,
             not said,
             -shift.distance,
         )
 
     changed.sort(key=rank)
-    notable = sum(shift.asked or (shift.after.settled and RETRACTED in verdict(shift, threshold)) for shift in changed)
-    shown = min(max(notable, FEW), MOST_SHOWN)
+    shown = min(max(sum(map(is_notable, changed)), FEW), MOST_SHOWN)
     messages = set()
     for shift in changed[:shown]:
         said, now = verdict(shift, threshold), standing(shift.after, threshold)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from kb.errors import Source
+from kb.errors import FAULT_TREE, Source
 from kb.formats.names import constants
 from kb.formats.openpsa.common_cause import causes
 from kb.formats.openpsa.document import Element
@@ -44,7 +44,7 @@ def link(clauses: list[Clause], context: Context) -> list[Clause]:
     translation = _Translation(Model(roots), context.mission_time)
     statements = list(translation.statements())
     if not translation.joins_another(chain(context.held, others)):
-        statements += parse(Source("<fault tree>", INDEPENDENCE))
+        statements += parse(Source(FAULT_TREE, INDEPENDENCE))
     return [*others[:first], *statements, *translation.queries(), *others[first:]]
 
 

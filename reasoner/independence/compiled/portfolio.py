@@ -27,7 +27,8 @@ from reasoner.workspace import Workspace
 
 FEW_CELLS, MOST_CELLS = 1 << 21, 1 << 25  # for elimination
 FEW_GATES = 8
-ORDERS, REORDERED_NODES = 16, 300
+ORDERS, REORDERED_NODES = 16, 300  # orders that are tried, on a network of at most so many nodes
+SPARE_CELLS = 1 << 11  # that a later order may have beyond twice an earlier one's
 SMALL_TARGET = 4  # atoms
 
 
@@ -68,7 +69,7 @@ def eliminations(network: Network, most_cells: int, deadline: Deadline) -> Itera
     for seed in range(ORDERS if len(network.nodes) <= REORDERED_NODES else 1):
         with suppress(OutOfRoom):
             yield (found := eliminate(network, room, deadline, children_first=True, seed=seed))
-            room = min(room, 2 * found.circuit.cells + FEW_CELLS // 1024)
+            room = min(room, 2 * found.circuit.cells + SPARE_CELLS)
 
 
 def _diagrams(model: Model, workspace: Workspace) -> Iterator[Compiled | None]:

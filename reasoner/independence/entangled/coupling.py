@@ -99,10 +99,13 @@ class _Classes:
             for by_class in residuals
             for truth in (TRUE, FALSE)
         ]
-        by_root = dict(zip(roots, residuals, strict=True))
-        seen = [each for each in (rest.condition, *rest.evidence) if abs(each) in by_root]
-        self._live = [  # the classes that the evidence allows
-            at for at in range(len(self._atoms)) if all(by_root[abs(x)][at] * (x // abs(x)) != FALSE for x in seen)
+        seen = [each for each in (rest.condition, *rest.evidence) if abs(each) in reading]
+        class_images = [
+            dict(zip(roots, [each[at] for each in residuals], strict=True)) for at in range(len(self._atoms))
+        ]
+        # The classes that the evidence allows.
+        self._live = [
+            at for at, within in enumerate(class_images) if all(image(each, within) != FALSE for each in seen)
         ]
         self._rest = Problem(
             (),

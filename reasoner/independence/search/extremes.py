@@ -53,10 +53,9 @@ def extremes(forms: Iterator[Compiled], deadline: Deadline, progress: Progress) 
         name, method = "branch and bound", partial(_searched, (low, high), forms, deadline, progress)
     # Floats guide a search, except where it is just a linear program or two.
     guided = name == "branch and bound" and [type(each) for each in low.tables if not each.is_point] != [Implicit]
+    underflows = any(table.underflows for table in (*low.tables, *high.tables))
     with stage(name, cells=low.circuit.cells):
-        if (guided or _work(low) > _allowance(low)) and not any(
-            table.underflows for table in (*low.tables, *high.tables)
-        ):
+        if (guided or _work(low) > _allowance(low)) and not underflows:
             # In a diagram nothing is scaled up again, so what underflows is lost only from a tiny result.
             lenient = settled and low.circuit.is_diagram
             with suppress(FloatingPointError), np.errstate(all="raise", under="ignore" if lenient else "raise"):
