@@ -1,8 +1,8 @@
 """The body of a clause as a formula.
 
 Prolog runs goals from left to right, and we in any order. That differs only where a goal meets a variable that has no
-value yet: under `\\+` it then means "for no value", and a test of it is refused. For a variable of the head that
-depends on the caller, so `bindings` decides.
+value yet: under `\\+` it then means "for no value", and a test of it is refused. Whether a variable of the head or of
+an earlier goal has a value depends on other clauses, so `bindings` decides that from the steps that are noted here.
 """
 
 from __future__ import annotations
@@ -15,8 +15,9 @@ from typing import Any
 
 from kb.errors import InputError, Place
 from kb.formats.problog.arithmetic import Arithmetic
-from kb.formats.problog.bindings import Call, too_early
-from kb.formats.problog.terms import INFIX, LIST, PREFIX, Compound, helper, is_a, is_number, variables_of
+from kb.formats.problog.bindings import FAIL, KNOWN, Either, End, Step, Test, Unify
+from kb.formats.problog.order import Repairs, too_early
+from kb.formats.problog.terms import INFIX, LIST, PREFIX, Compound, helper, is_a, is_number, named, variables_of
 from kb.language.printer import show
 from kb.language.syntax import (
     COMPARISONS,
@@ -81,14 +82,15 @@ def from_caller(body: Formula, loose: Iterable[Var]) -> Formula:
 class Goals:
     """Translates the goals of one clause. `helpers` are the rules that this takes, and warnings."""
 
-    def __init__(self, clause: Any, place: Place, defined: Collection[Predicate], given: Iterable[Var]) -> None:
-        self.place, self.defined = place, defined
+    def __init__(
+        self, clause: Any, place: Place, defined: Collection[Predicate], given: Iterable[Var], repairs: Repairs
+    ) -> None:
+        self.place, self.defined, self.repairs = place, defined, repairs
         self.given = set(given)  # the caller may have bound these
         self.bound: set[Var] = set()  # by the goals so far
         self.partly_bound: set[Var] = set()  # by some alternatives of a `;`
         self.helpers: list[Rule | Remark] = []
-        self.calls: list[Call] = []
-        self.early: list[tuple[Compound, Var]] = []
+        self.steps: list[Step] = []
         self._fresh = (each for n in count(1) if (each := Var(f"V{n}")) not in set(variables_of(clause)))
 
     def arithmetic(self) -> Arithmetic:
@@ -100,9 +102,24 @@ class Goals:
         found = self._control(term) or (term.predicate not in self.defined and self._built_in(term))
         if not found:
             found = atom(term, self.place)
-            self.calls.append(Call(found, frozenset(variables_of(term)) - self.bound))
+            self.steps.append(found)
         if not is_op(found, "not", ",", ";"):
             self.bound.update(variables(found))
+        return found
+
+    def witnessed(self, body: Formula, end: End) -> Formula:
+        """A variable that never gets a value ranges over its sort, which may be empty. Any one value will do for it."""
+        orphans = [each for each in variables(body) if each in self.repairs.orphans.get(end, ())]
+        if not orphans:
+            return body
+        witness = Op(";", (TRUE, conjunction([Op("=", (each, 1)) for each in orphans])))
+        return substitute(conjunction([*operands(body, ","), witness]), {each: named(each) for each in orphans})
+
+    def _aside(self, term: Any) -> tuple[Formula, list[Step]]:
+        """A goal with its own steps."""
+        outer, self.steps = self.steps, []
+        found = self.formula(term), self.steps
+        self.steps = outer
         return found
 
     def _control(self, term: Compound) -> Formula | None:
@@ -114,11 +131,12 @@ class Goals:
                 before, after, options = self.bound, [], []
                 for arg in args:
                     self.bound = set(before)
-                    options.append(self.formula(arg))
+                    options.append(self._aside(arg))
                     after.append(self.bound)
                 self.bound = set.intersection(*after)
                 self.partly_bound |= set.union(*after) - self.bound
-                return Op(";", tuple(options))
+                self.steps.append(Either([steps for _, steps in options]))
+                return Op(";", tuple(option for option, _ in options))
             case "\\+" | "not", 1:
                 return self._negation(term, args[0])
             case "forall", 2 if term.predicate not in self.defined:
@@ -127,17 +145,21 @@ class Goals:
             case "call", _ if args and type(args[0]) is Compound and term.predicate not in self.defined:
                 return self.formula(args[0]._replace(args=args[0].args + args[1:]))
             case "true" | "fail" | "false", 0:
+                self.steps += [FAIL] * (name != "true")
                 return TRUE if name == "true" else FALSE
         return None
 
     def _negation(self, term: Compound, goal: Any) -> Formula:
-        self._count_on(term, [each for each in variables_of(goal) if each in self.given | self.partly_bound])
+        self._count_on(term, [each for each in variables_of(goal) if self._known(each) or each in self.partly_bound])
         before, place = (set(self.bound), set(self.partly_bound)), term.place
-        inner = self.formula(goal)
+        inner, steps = self._aside(goal)
         self.bound, self.partly_bound = before
+        end = End(place, frozenset(self.bound | self.given | self.partly_bound))
+        self.steps.append(Either([[*steps, end, FAIL], []]))  # it binds nothing
         own = [each for each in variables(inner) if not self._known(each) and "#not" not in each.name]
         if not own:
             return negation(inner)
+        inner = self.witnessed(inner, end)
         if type(inner) is Atom and all(inner.args.count(each) == 1 for each in own) and inner.predicate in self.defined:
             return negation(substitute(inner, {each: Var(f"_#not{place.start}.{at}") for at, each in enumerate(own)}))
         head = helper("goal", place, filter(self._known, variables(inner)))
@@ -151,7 +173,10 @@ class Goals:
         name, args, _ = term
         match term.predicate:
             case "=", 2:
+                self.steps.append(Unify(*map(constant, args)))
                 return Op(name, tuple(map(constant, args)))
+            case "\\==", 2 if term in self.repairs.idle:
+                return TRUE
             case "==" | "\\==" | "\\=", 2:
                 return Op("==" if name == "==" else "\\=", self._tested(term))
             case "atomic", 1:
@@ -159,6 +184,7 @@ class Goals:
             case predicate if predicate in TYPE_TESTS:
                 return Atom(name, self._tested(term))
             case "between", 3:
+                self._give(variables_of(term))
                 return Op(name, tuple(map(constant, args)))
             case "is", 2:
                 return self._computing(name, constant(args[0]), args[1])
@@ -169,11 +195,13 @@ class Goals:
             case "plus", 3:
                 return self._sum(*map(constant, args))
             case "memberchk", 2 if is_a(args[1], LIST):
-                self._count_on(term, variables_of(args[0]))
+                self._count_on(term, variables_of(term))
                 return self._built_in(term._replace(name="member"))
             case "member", 2 if is_a(args[1], LIST):
                 self.bound.update(variables_of(args[0]))
                 options = [Op("=", (constant(args[0]), constant(item))) for item in args[1].args]
+                items = dict.fromkeys(item if type(item) is Var else KNOWN for item in args[1].args)
+                self.steps.append(Either([[Unify(constant(args[0]), item)] for item in items]))
                 return options[0] if len(options) == 1 else Op(";", tuple(options))
         if name in OUTPUT:
             self.helpers.append(Remark(f"`{name}` is read as `true`, and prints nothing"))
@@ -188,16 +216,21 @@ class Goals:
         return args
 
     def _count_on(self, test: Compound, needed: Iterable[Var]) -> None:
+        self.steps.append(Test(test, needed := list(needed)))
         for variable in needed:
             if not self._known(variable):
                 raise too_early(test, variable)
-            if variable not in self.bound:
-                self.early.append((test, variable))
+
+    def _give(self, computed: Iterable[Var]) -> None:
+        """ProbLog stops with an error at arithmetic that lacks a value, so after it all have one."""
+        for variable in computed:
+            self.bound.add(variable)
+            self.steps.append(Unify(variable, KNOWN))
 
     def _computing(self, symbol: str, *sides: Any) -> Formula:
         arithmetic = self.arithmetic()
         test = Op(symbol, tuple(map(arithmetic.expression, sides)))
-        self.bound.update(variables(test))
+        self._give(each for side in sides for each in variables_of(side))
         return conjunction([*arithmetic.steps, test])
 
     def _sum(self, *terms: Term) -> Formula:
@@ -206,7 +239,7 @@ class Goals:
         solved = {total: Op("+", (first, second)), second: Op("-", (total, first)), first: Op("-", (total, second))}
         unbound = [each for each in solved if not is_number(each) and each not in self.bound]
         unknown = [each for each in unbound if not self._known(each)] or unbound or [first]
-        self.bound.update(variables(*terms))
+        self._give(variables(*terms))
         return conjunction([Op("is", (each, solved[each])) for each in unknown])
 
 

@@ -8,9 +8,10 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from kb.errors import InputError, Place, Source, nearest
-from kb.formats.problog.bindings import Flow, check_order
+from kb.formats.problog.bindings import Flow
 from kb.formats.problog.dependencies import Dependencies
 from kb.formats.problog.goals import constant
+from kb.formats.problog.order import NO_REPAIRS, check_order
 from kb.formats.problog.requests import Requests
 from kb.formats.problog.terms import LIST, Compound, is_a, operands, sentences
 from kb.formats.problog.translation import Sentence, contest, is_request, side, split, translate
@@ -76,20 +77,22 @@ def link(clauses: list[Clause], context: Context) -> list[Clause]:
     foreign = {*graph.clauses, *graph.random}
     defined = {*graph.defined, *(head.term.predicate for head, _ in heads if not is_request(head.term))}
     directives = [each for each, _, _ in clauses if type(each) in DIRECTIVES]
-    found, translated, flows = [], [], []
+    parts = {id(each): list(translate(each, defined, contested, NO_REPAIRS)) for each in ours}
+    repairs, warnings = check_order([each for part in parts.values() for each in part if type(each) is Flow])
+    if repairs != NO_REPAIRS:
+        parts = {id(each): list(translate(each, defined, contested, repairs)) for each in ours}
+    found, translated = [], []
     for clause in clauses:
         if type(clause.statement) is not Sentence:
             found += [clause] * (type(clause.statement) not in DIRECTIVES)
             continue
-        for each in translate(clause.statement, defined, contested):
-            if type(each) is Flow:
-                flows.append(each)
-            elif type(each) is Remark:
+        for each in parts[id(clause.statement)]:
+            if type(each) is Remark:
                 context.remarks.append(Clause(each, clause.place))
-            else:
+            elif type(each) is not Flow:
                 translated.append(Clause(each, clause.place))
                 found.append(translated[-1])
-    context.remarks += check_order(flows)
+    context.remarks += warnings
     extra = []
     for predicate, place in contested.items():
         rule = contest(predicate)

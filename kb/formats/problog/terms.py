@@ -77,6 +77,11 @@ def variables_of(term: Any) -> Iterator[Var]:
             yield from variables_of(arg)
 
 
+def named(variable: Var) -> Var:
+    """With a name if it is `_`, so that it can be written twice."""
+    return Var(variable.name.replace("#", "G"))
+
+
 def helper(purpose: str, place: Place, args: Iterable[Any] = ()) -> Atom:
     """An atom of a new predicate, named after the place that needs it."""
     return Atom(f"{purpose} at {place.file}:{place.line}:{place.column}", tuple(args))

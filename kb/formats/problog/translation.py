@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from kb.errors import InputError, Place
 from kb.formats.problog.arithmetic import Arithmetic
-from kb.formats.problog.bindings import Flow
+from kb.formats.problog.bindings import End, Flow, Test
 from kb.formats.problog.goals import Goals, atom, constant, from_caller
-from kb.formats.problog.terms import LIST, Compound, is_a, is_number, operands, variables_of
+from kb.formats.problog.order import Repairs
+from kb.formats.problog.terms import LIST, Compound, is_a, is_number, named, operands, variables_of
 from kb.language.parser import check_weights
 from kb.language.printer import show
 from kb.language.syntax import (
@@ -75,7 +76,7 @@ def with_names(term: Any) -> Any:
         return substitute(term, {each: with_names(each) for each in variables(term.formula)})
     if type(term) is Compound and term.args:
         return Compound(term.name, tuple(map(with_names, term.args)), term.place)
-    return Var(term.name.replace("#", "G")) if type(term) is Var else term
+    return named(term) if type(term) is Var else term
 
 
 def is_request(term: Any) -> bool:
@@ -87,18 +88,23 @@ def side(head: Atom, negated: bool) -> Atom:
     return Atom(f"{head.name} {'prevented' if negated else 'caused'}", head.args)
 
 
-def translate(sentence: Sentence, defined: Collection[Predicate], contested: Collection[Predicate]) -> Iterator[Any]:
+def translate(
+    sentence: Sentence, defined: Collection[Predicate], contested: Collection[Predicate], repairs: Repairs
+) -> Iterator[Any]:
     """Statements, warnings and a Flow. `contested` are the predicates that have a negated head somewhere."""
     (first, *others), body, term, place = sentence
     plain = not others and first.weight is None
     request = plain and not first.negated and is_request(first.term)
     written = [] if request else [_head(outcome.term, place) for outcome in sentence.heads]
     given = () if request else [variable for head in sentence.heads for variable in variables_of(head.term)]
-    goals = Goals(term, place, defined, given)
+    goals = Goals(term, place, defined, given, repairs)
     condition = TRUE if body is None else goals.formula(body)
     if request:
         goals.given.update(variables_of(first.term))
-        formula, value = goals.formula(first.term.args[0]), [*map(constant, first.term.args[1:]), "true"][0]
+        asked = first.term.args[0]
+        formula, value = goals.formula(asked), [*map(constant, first.term.args[1:]), "true"][0]
+        if is_a(asked, "\\+", 1) or is_a(asked, "not", 1):  # this negation is of each instance
+            goals.steps = [each for each in goals.steps if type(each) is not Test or each.goal is not asked]
         yield Query(formula, condition) if first.term.name == "query" else Observed(formula, value, condition)
     else:
         heads = [
@@ -107,14 +113,17 @@ def translate(sentence: Sentence, defined: Collection[Predicate], contested: Col
         ]
         loose = [each for each in dict.fromkeys(given) if each not in goals.bound]
         _check_shared(loose, sentence)
+        if goals.steps:
+            goals.steps.append(end := End(place, frozenset(given), choice=not plain))
+            condition = goals.witnessed(condition, end)
         condition = from_caller(condition, loose)
         if not plain:
             yield _chance(sentence, heads, condition, goals.arithmetic())
         else:
             yield heads[0] if body is None and not given else Rule(heads[0], condition)
     yield from goals.helpers
-    if goals.calls or goals.early:
-        yield Flow(written, goals.calls, goals.early)
+    if goals.steps or given:
+        yield Flow(written, goals.steps, place)
 
 
 def _head(term: Any, place: Place) -> Atom:

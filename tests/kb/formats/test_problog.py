@@ -76,12 +76,9 @@ def test_a_query_of_an_uncertain_predicate_has_all_its_instances(write, run):
         run(paths[0], write("a.pl", "query(n(X)) :- u(X)."))
 
 
-@pytest.mark.parametrize(
-    ("body", "said"), [("X \\== 1, g(X)", "waits for X to get a value"), ("g(X), write(f(X))", "prints nothing")]
-)
-def test_warnings(body, said, write):
-    with pytest.warns(match=said):
-        answers = Reasoner().run(write("a.pl", f"0.5::g(2). q(X) :- {body}. query(q(_))."))
+def test_output_gets_a_warning(write):
+    with pytest.warns(match="prints nothing"):
+        answers = Reasoner().run(write("a.pl", "0.5::g(2). q(X) :- g(X), write(f(X)). query(q(_))."))
     assert ours({each.query: each for each in answers}) == {"q(2)": 0.5}
 
 
