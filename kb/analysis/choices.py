@@ -123,7 +123,7 @@ class Tables:
         self._head_sets: dict[Atom, list[frozenset[Atom]]] = {}
         self._tables: dict[frozenset[Atom], Table] = {}
 
-    def __contains__(self, atom: Atom) -> bool:
+    def __contains__(self, atom: object) -> bool:
         return atom in self._head_sets
 
     def add(self, rule: GroundRule) -> None:

@@ -70,6 +70,8 @@ class Observations:
 
     def _direct_atoms(self, conjunct: Formula) -> list[Atom]:
         """No atoms, if the conjunct is indirect."""
+        if type(conjunct) is Atom and self._kinds[conjunct.predicate] != UNCERTAIN:
+            return []
         nodes = subtrees(conjunct)
         own = list(dict.fromkeys(node for node in nodes if type(node) is Atom))
         if any(type(node) is Var or node in (TRUE, FALSE) or is_op(node, "at_least") for node in nodes):

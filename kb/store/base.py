@@ -104,16 +104,13 @@ class KnowledgeBase:
                     crisp = True
                     self.apply(change)
                 else:
-                    self.restore(change)
+                    self._store(change)
                 changes.append(change)
-            if not crisp:
-                self._snapshot = before.for_new_evidence()
-            during = self._snapshot
+            during = self._snapshot = None if crisp else before.for_new_evidence()
             yield [clause for change in changes for clause in change.added]
             intact = not crisp and self._snapshot is during  # no work was cut short
         finally:
-            for change in reversed(changes):
-                self.restore(change.inverse())
+            self.restore(*[change.inverse() for change in reversed(changes)])
         self._snapshot = before if intact else None
 
     def adding(self, clauses: Iterable[Clause]) -> Change:

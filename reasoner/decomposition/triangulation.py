@@ -6,7 +6,7 @@ import heapq
 import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from math import prod
+from math import inf, prod
 
 from kb.deadline import Deadline
 
@@ -32,10 +32,12 @@ class Cliques:
         deadline: Deadline,
         seed: int = 0,
         before: Mapping[int, Collection[int]] | None = None,
+        last: int | None = None,
     ) -> None:
         """A `seed` other than 0 shakes up the choices, which often finds a better order.
 
         A variable is eliminated before each of those that `before` lists for it, which must make no cycle.
+        `last` goes after all others.
         """
         shake = random.Random(seed).random if seed else int
         near: dict[int, set[int]] = defaultdict(set)
@@ -46,7 +48,11 @@ class Cliques:
             others.discard(variable)
 
         def rank(variable: int) -> tuple[float, int, int]:
+            if variable == last:
+                return inf, 0, variable
             others = near[variable]
+            if len(others) < 2 and not seed:
+                return 0, len(others), variable
             present = sum([len(near[other] & others) for other in others]) if len(others) <= COUNTED_DEGREE else 0
             fill = len(others) * (len(others) - 1) - present
             return fill + shake() * (fill / 4 + SHAKE), len(others), variable

@@ -11,7 +11,7 @@ from kb.errors import TYPED
 from kb.ground.problem import Problem
 from kb.grounding.relevance import Grounded
 from kb.language.printer import show
-from kb.language.syntax import TRUE, Clause, Formula, Op, Row, Var, is_op, substitute
+from kb.language.syntax import TRUE, Clause, Formula, Op, Row, Var, atoms, is_op, substitute
 from kb.store.base import KnowledgeBase
 from reasoner.inquiry.blame import blamed, message
 from reasoner.inquiry.entailment import entailment
@@ -67,6 +67,8 @@ class Inquiry:
     def instances(self, query: Clause) -> Instances:
         """Raises OutOfTime."""
         formula = query.statement.formula
+        if formula in self.base.program.tables and query.statement.guard == TRUE:
+            return Instances(formula, (), [()], False)
         with self.timed(), self.base.snapshot() as state:
             crisp = state.is_crisp(formula)
             return Instances(formula, *(state.solutions(query) if crisp else state.instances(query)), crisp)
@@ -79,9 +81,11 @@ class Inquiry:
             slips.of_query(query)
         try:
             found = self.instances(query)
-            with self.timed(), self.base.snapshot() as state:
-                symmetry = state.symmetry if len(found.rows) >= LIKENESS_FROM and not found.crisp else None
-                blocked = found.crisp and state.grounder().plainly_false
+            symmetry, blocked = None, False
+            if found.crisp or len(found.rows) >= LIKENESS_FROM:
+                with self.timed(), self.base.snapshot() as state:
+                    symmetry = None if found.crisp else state.symmetry
+                    blocked = found.crisp and bool(state.grounder().plainly_false)
         except OutOfTime:
             yield [as_answer(show(query.statement.formula), mode, out_of_time(), "", line) for mode in modes]
             return
@@ -94,7 +98,8 @@ class Inquiry:
                 self.workspace.deadline.check_cancelled()
                 yield [as_answer(text, mode, TRUTHS[bool(found.rows)], "", line) for mode in modes]
             return
-        named = constants_of((found.formula, *self.base.weighed))  # likeness does not see the weights of observations
+        # Likeness does not see the weights of observations.
+        named = constants_of((found.formula, *self.base.weighed)) if symmetry else set()
         known: dict[Hashable, list[Answer]] = {}
         for row in found.rows:
             self.workspace.deadline.check_cancelled()
@@ -112,6 +117,8 @@ class Inquiry:
         """For a ground formula."""
         try:
             with self.timed():
+                if outcome := self._by_written_network(formula, mode):
+                    return as_answer(show(formula), mode, outcome, "", line)
                 grounded = self.ground(formula)
                 if slips:
                     slips.of_grounded(grounded)
@@ -121,6 +128,13 @@ class Inquiry:
         except OutOfRoom:
             return as_answer(show(formula), mode, out_of_room(), "", line)
         return as_answer(show(formula), mode, outcome, message(outcome, grounded, mode), line)
+
+    def _by_written_network(self, formula: Formula, mode: str) -> Outcome | None:
+        if mode != "bounds" or self.workspace.compiler or next(atoms(formula), None) not in self.base.program.tables:
+            return None
+        from reasoner.inquiry.network import network_outcome
+
+        return network_outcome(self.base, formula)
 
     def ground(self, formula: Formula) -> Grounded:
         with self.base.snapshot() as state:

@@ -95,6 +95,9 @@ class Slips:
 
     def _of_names(self, clauses: list[Clause], queries: Sequence[Clause], kinds: Collection[str]) -> None:
         """Misspelt constants, or else the atoms of these kinds that the model does not have."""
+        written = self._base.program.tables
+        if not (clauses := [each for each in clauses if getattr(each[0], "formula", None) not in written]):
+            return
         self.tell(lone := list(self._lone_constants(clauses, queries)))
         base, told = self._base, {id(clause) for clause, _ in lone}
         asked = set(atoms(tuple(query.statement for query in queries)))

@@ -46,14 +46,13 @@ def eliminate(
     known |= {node: states.bit_length() - 1 for node, states in network.allowed.items() if states.bit_count() == 1}
     families = [[each for each in (*node.parents, at) if each not in known] for at, node in enumerate(network.nodes)]
     free = [node for node in range(len(sizes)) if node not in known]
+    before, last = {}, None if children_first else target
     if children_first:
         # A root whose vertices are not listed goes last, where one linear program settles it.
-        last = [at for at in free if len(families[at]) == 1 and isinstance(network.nodes[at].table, Implicit)]
-        before = {node: families[node][:-1] + last for node in free if node not in last}
-    else:
-        before = {node: [target] for node in free if node != target and target not in known}
+        roots = [at for at in free if len(families[at]) == 1 and isinstance(network.nodes[at].table, Implicit)]
+        before = {node: families[node][:-1] + roots for node in free if node not in roots}
     try:
-        cliques = Cliques(families, dict(enumerate(sizes)), most_cells, deadline, seed, before)
+        cliques = Cliques(families, dict(enumerate(sizes)), most_cells, deadline, seed, before, last)
     except TooWide:
         raise OutOfRoom from None
     if cliques.cells > most_cells:

@@ -9,22 +9,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from kb.deadline import Deadline
+from kb.deadline import Deadline, OutOfRoom
 from kb.ground.circuit import Circuit
 from kb.ground.problem import Choice, Choices, Mechanism
 from reasoner.boolean.bits import set_bits
 from reasoner.independence.compiled.arithmetic import Origin
+from reasoner.independence.compiled.rows import MOST_CASES, Reads, rows_by_case
 from reasoner.independence.compiled.tables import Table, table_of
 from reasoner.independence.credal import Intervals
 from reasoner.independence.model import Block, Model, patterns_of
 from reasoner.lp.floats import Array
 
-MOST_CASES = 1 << 16  # of the parents of one table
-MOST_GATE_CASES = 16
+MOST_GATE_CASES, MOST_CASES_OF_A_PAIR = 16, 1 << 22  # a gate has two inputs at least, however many states they have
 SURE = Choice((), (1, 0), (1, 0))
 
 
@@ -91,7 +91,7 @@ class Network:
 
     def _mechanism(self, number: int, mechanism: Mechanism) -> list[Event]:
         parents = list(map(self._event, mechanism.parents))
-        if heads := self._tabulated(parents, mechanism.choices, number):
+        if self._cases(parents) <= MOST_CASES and (heads := self._tabulated(parents, mechanism.choices, number)):
             return heads
         bodies = [
             self._conjunction(parents[at - 1] if at > 0 else self._negated(parents[-at - 1]) for at in choice.body)
@@ -116,20 +116,23 @@ class Network:
             by_node[node] = by_node.get(node, -1) & states
         link: list[Event] = []
         for event in sorted(map(Event._make, by_node.items())):
-            if len(link) > 1 and prod([self.sizes[node] for node, _ in (*link, event)]) > MOST_GATE_CASES:
+            if len(link) > 1 and self._cases([*link, event]) > MOST_GATE_CASES:
                 link = self._gate(link)
             link.append(event)
         return Event(0, 1) if not link else link[0] if len(link) == 1 else self._gate(link)[0]
 
+    def _cases(self, events: Iterable[Event]) -> int:
+        return prod([self.sizes[node] for node in {node for node, _ in events}])
+
     def _gate(self, inputs: list[Event]) -> list[Event]:
+        if self._cases(inputs) > MOST_CASES_OF_A_PAIR:
+            raise OutOfRoom
         return self._tabulated(inputs, Choices([SURE._replace(body=tuple(range(1, len(inputs) + 1)))]))
 
     def _tabulated(self, parents: Sequence[Event], choices: Choices, variable: int = -1, first: int = 0) -> list[Event]:
-        """The event of each head, in one new node. Empty if two bodies can hold together, or the cases are too many."""
+        """The event of each head, in one new node. Empty if two bodies can hold together."""
         axes = {node: axis for axis, node in enumerate(dict.fromkeys([node for node, _ in parents]))}
         shape = tuple([self.sizes[node] for node in axes])
-        if len(choices) > 1 and prod(shape) > MOST_CASES:
-            return []
         if (layout := _layout(choices, shape, tuple([(axes[node], states) for node, states in parents]))) is None:
             return []
         rows, table, outcomes = layout
@@ -140,27 +143,10 @@ class Network:
 
 
 @lru_cache(maxsize=4096)
-def _layout(
-    choices: Choices, shape: tuple[int, ...], parents: tuple[tuple[int, int], ...]
-) -> tuple[Array, Table, list[int]] | None:
+def _layout(choices: Choices, shape: tuple[int, ...], reads: Reads) -> tuple[Array, Table, list[int]] | None:
     """The row for each case of the parents, the table, and the outcome that each state stands for."""
-    rows = np.full(shape, -1)
-    for number, choice in enumerate(choices):
-        masks = [(1 << size) - 1 for size in shape]
-        for at in choice.body:
-            axis, states = parents[abs(at) - 1]
-            masks[axis] &= states if at > 0 else ~states
-        if all(mask and not mask & (mask - 1) for mask in masks):
-            cases: tuple[Any, ...] = tuple([mask.bit_length() - 1 for mask in masks])
-        else:
-            cases = np.ix_(*[flags(mask, size) for mask, size in zip(masks, shape, strict=True)])
-        if (rows[cases] >= 0).any():
-            return None
-        rows[cases] = number
-    if (rows < 0).any():
-        nothing = (*[0] * (len(choices[0].lower) - 1), 1)
-        rows, choices = np.where(rows < 0, len(choices), rows), Choices([*choices, Choice((), nothing, nothing)])
-    return rows, *_table(choices)
+    found = rows_by_case(choices, shape, reads)
+    return found and (np.array(found[0]).reshape(shape), *_table(found[1]))
 
 
 @lru_cache(maxsize=4096)

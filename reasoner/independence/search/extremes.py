@@ -18,6 +18,7 @@ import numpy as np
 from kb.deadline import Deadline, OutOfTime
 from kb.stages import stage
 from reasoner.independence.compiled.arithmetic import Compiled
+from reasoner.independence.compiled.effort import OVERHEAD_OF_A_STEP, allowance, exact_work
 from reasoner.independence.compiled.tables import Implicit, Listed
 from reasoner.independence.search import rays
 from reasoner.independence.search.minimising import Minimum, exact_probability, shaded
@@ -25,9 +26,6 @@ from reasoner.independence.search.presolve import for_one_side, requisite
 from reasoner.independence.search.screening import Point
 from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, Outcome, Progress, out_of_time
 
-# Work is counted in products of short integers.
-CHEAP_NETWORK, CHEAP_DIAGRAM, OVERHEAD_OF_A_STEP = 60_000, 2_000_000, 200
-SHORT = 2000  # bits
 PASSES_IN_A_PROOF, FEWEST_REGIONS = 10, 20
 HEAD_START = 8  # regions, before any time goes to weaker bounds
 LONG = 100  # regions, after which it pays to look for the form with the tightest relaxation
@@ -78,12 +76,11 @@ def _work(compiled: Compiled) -> int:
     cells = sum(
         [prod(step.shape) * (1 if step.table is None else tables[step.table].breadth) for step in circuit.steps]
     )
-    return cells * (SHORT + sum([table.scale.bit_length() for table in tables])) // SHORT
+    return exact_work(cells, [table.scale for table in tables])
 
 
 def _allowance(compiled: Compiled) -> int:
-    circuit = compiled.circuit
-    return (CHEAP_DIAGRAM if circuit.is_diagram else CHEAP_NETWORK) + OVERHEAD_OF_A_STEP * len(circuit.steps)
+    return allowance(len(compiled.circuit.steps), compiled.circuit.is_diagram)
 
 
 def _outcome(lower: Fraction | None, upper: Fraction | None, rounding: float) -> Outcome:
