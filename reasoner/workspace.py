@@ -53,7 +53,7 @@ class Workspace:
     def __init__(self, deadline: Deadline | None = None, solver: str = "auto", method: str | None = None) -> None:
         self.deadline, self.solver, self.method = deadline or Deadline(), solver, method
         self.theories, self.models = Recent(200_000, least=1000), Recent(200_000, least=1000)
-        self.vertices = Recent(256)  # of small linear programs, by their shape
+        self.vertices = Recent(256)  # of linear programs, by their shape
         self.witnesses = Recent(32)  # of column generation, by its question without the weights
         self.marginals = Recent(64)  # the credal sets of blocks, by the intervals of their atoms
         self.diagrams = Recent(20_000_000)

@@ -50,6 +50,8 @@ def solve_equations(equations: Iterable[Equation], deadline: Deadline) -> dict[i
         sides.append(side)
         for unknown in terms:
             holders[unknown].add(index)
+    if not any(sides):
+        return {}
     waiting, pivots = set(range(len(rows))), []
     lonely = [unknown for unknown, held in holders.items() if len(held) == 1]
     shortest = [(len(terms), index) for index, terms in enumerate(rows)]

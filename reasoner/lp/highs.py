@@ -23,6 +23,7 @@ from reasoner.native import stoppable
 BASIC, AT_BOUND = highspy.HighsBasisStatus.kBasic, highspy.HighsBasisStatus.kLower
 LARGEST = 36  # magnified bounds and costs are cut off at this power of two
 ERROR_SIZE = 10  # the power of two to which errors are magnified
+PRIMAL = 4  # the simplex strategy that suits a feasible start
 DEVEX = 1  # exact edge weights take longer to set up than a round of refinement
 MOST_BOOST = 14
 INTERIOR_FROM = 5000  # columns from which interior points and crossover beat the simplex, if rows are fewer
@@ -51,6 +52,16 @@ class Highs:
         lower[list(program.rhs)] = [shifted(value, rows.shifts[at] - self._boost) for at, value in program.rhs.items()]
         upper[list(program.equal)] = lower[list(program.equal)]
         _fill(self._model, cost, rows, lower, upper)
+        self.fingerprint = hash(tuple([each.tobytes() for each in (*rows[:3], lower, upper)])), program.width
+
+    def vertex(self) -> Any:
+        """Where the last run ended, which is feasible for any program with the same `fingerprint`."""
+        return self._model.getBasis()
+
+    def start_from(self, vertex: Any) -> None:
+        self._model.setOptionValue("solver", "simplex")
+        self._model.setOptionValue("simplex_strategy", PRIMAL)
+        self._model.setBasis(vertex)
 
     def add_columns(self, columns: Sequence[Mapping[int, Number]], costs: Sequence[int]) -> None:
         """Take in columns that were added to the program."""

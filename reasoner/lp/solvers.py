@@ -8,6 +8,7 @@ from reasoner.workspace import Workspace
 # z3's `Optimize` beats loading HiGHS up to about this many coefficients.
 Z3_COEFFICIENTS = 120
 REUSED_FROM, MOST_VERTICES = 8, 6
+RESTARTED_FROM = 500  # rows
 
 
 class _Earlier:
@@ -21,9 +22,20 @@ def solve(program: LinearProgram, workspace: Workspace) -> Solution:
         return _by_z3(program, workspace)
     if small and workspace.solver == "auto":
         return _by_earlier_vertex(program, workspace)
+    return _by_highs(program, workspace)
+
+
+def _by_highs(program: LinearProgram, workspace: Workspace) -> Solution:
+    """The two bounds of a query differ only in their costs, so a long way to a feasible vertex is made once."""
     from reasoner.lp.highs import Highs
 
-    return Highs(program, workspace.deadline).solve()
+    highs = Highs(program, workspace.deadline)
+    if vertex := workspace.vertices.peek(highs.fingerprint):
+        highs.start_from(vertex)
+    solution = highs.solve()
+    if len(program.rows) >= RESTARTED_FROM:
+        workspace.vertices.get(highs.fingerprint, highs.vertex)
+    return solution
 
 
 def _by_z3(program: LinearProgram, workspace: Workspace) -> Solution:

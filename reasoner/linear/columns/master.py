@@ -12,7 +12,7 @@ import numpy as np
 from reasoner.linear.columns.reduced_costs import Pricer
 from reasoner.linear.system import Bracket
 from reasoner.lp.floats import Array
-from reasoner.lp.highs import Highs
+from reasoner.lp.highs import PRIMAL, Highs
 from reasoner.lp.program import LinearProgram, Solution
 from reasoner.lp.solvers import solve
 
@@ -55,7 +55,8 @@ class _Master:
         self._first = program.width
         self._seen: set[tuple[Any, ...]] = set()
         self.worlds = start[:, :0]
-        self._highs = Highs(program, workspace.deadline, [*pricer.shifts[:-1], 0], presolve="off", simplex_strategy=4)
+        shifts = [*pricer.shifts[:-1], 0]
+        self._highs = Highs(program, workspace.deadline, shifts, presolve="off", simplex_strategy=PRIMAL)
         self._add(start)
 
     def optimise(self, outer: Fraction) -> Generator[Bracket, None, Result | None]:

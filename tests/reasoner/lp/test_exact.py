@@ -7,6 +7,7 @@ import pytest
 
 from kb.deadline import Deadline, OutOfTime
 from reasoner.lp import gaussian, smt
+from reasoner.lp.highs import Highs
 from reasoner.lp.program import LinearProgram, dot
 from reasoner.lp.solvers import solve
 from reasoner.workspace import Workspace
@@ -50,3 +51,18 @@ def test_programs_of_one_shape_reuse_vertices_and_stay_right(monkeypatch):
         program.normalise(dict.fromkeys(range(4), 1))
         assert solve(program, workspace).value == oracle.minimise([1, 1, 1, 0], rows, [1] * 4)
     assert len(calls) < 20
+
+
+@pytest.mark.parametrize("seed", seeds(10))
+def test_other_costs_start_from_the_last_optimum_and_stay_right(seed, monkeypatch):
+    rng, workspace, starts, start_from = random.Random(seed), Workspace(solver="highs"), [], Highs.start_from
+    monkeypatch.setattr("reasoner.lp.solvers.RESTARTED_FROM", 0)
+    monkeypatch.setattr(Highs, "start_from", lambda *arguments: starts.append(start_from(*arguments)))
+    rows = [[rng.choice([0, 1, 2, -1, -3]) for _ in range(8)] for _ in range(5)]
+    for _ in range(3):
+        cost = [rng.randint(0, 1) for _ in range(8)]
+        program = LinearProgram(8, [{j: c for j, c in enumerate(row) if c} for row in rows], cost=dict(enumerate(cost)))
+        program.normalise(dict.fromkeys(range(8), 1))
+        wanted = oracle.minimise(cost, rows, [1] * 8)
+        assert program.proved(*solve(program, workspace)[1:]).value == (2 if wanted is None else wanted)
+    assert len(starts) == 2
