@@ -10,8 +10,9 @@ from typing import Any
 
 from kb import limits
 from kb.errors import Place
+from kb.functions import FUNCTIONS, rounded
 from kb.language.printer import show
-from kb.language.syntax import Constant, Formula, Op, Row, Var, is_op, subtrees
+from kb.language.syntax import FUNCTION_NAMES, Constant, Formula, Op, Row, Var, is_op, subtrees
 from kb.numbers import Number, digit_count, simplest
 
 OPERATIONS: dict[str, Any] = {
@@ -91,7 +92,7 @@ def inverter(output: Var, literal: Op, slots: Mapping[Var, int], place: Place | 
 
 def can_fail(literal: Formula) -> bool:
     """Whether a literal may meet undefined arithmetic."""
-    return any(is_op(node, "is", "between", *OPERATIONS) for node in subtrees(literal))
+    return any(is_op(node, "is", "between", *OPERATIONS, *FUNCTION_NAMES) for node in subtrees(literal))
 
 
 def _between(low: Number, high: Number, value: Constant) -> bool:
@@ -101,6 +102,8 @@ def _between(low: Number, high: Number, value: Constant) -> bool:
 def _getter(term: Any, slots: Mapping[Var, int], place: Place | None) -> Getter:
     if type(term) is not Op:
         return operator.itemgetter(slots[term]) if type(term) is Var else lambda row: term
+    if term.symbol in FUNCTION_NAMES:
+        return _function(term, [_getter(part, slots, place) for part in term.parts])
     left, right = [_getter(part, slots, place) for part in term.parts]
     operation = OPERATIONS[term.symbol]
 
@@ -113,6 +116,19 @@ def _getter(term: Any, slots: Mapping[Var, int], place: Place | None) -> Getter:
             result = simplest(result)
             limits.DIGITS.check(digit_count(result), place)
         return result
+
+    return value
+
+
+def _function(term: Op, arguments: list[Getter]) -> Getter:
+    function = FUNCTIONS[term.symbol, len(arguments)]
+
+    def value(row: Row) -> Number:
+        numbers = tuple([_number(argument(row)) for argument in arguments])
+        try:
+            return rounded(function(*numbers))
+        except (ArithmeticError, ValueError):
+            raise Undefined(f"{show(Op(term.symbol, numbers))} has no value") from None
 
     return value
 

@@ -11,11 +11,13 @@ from typing import Any
 
 from kb import limits
 from kb.errors import InputError, Place, Source
+from kb.functions import FUNCTIONS
 from kb.language.syntax import (
     ARITHMETIC,
     BINDING_POWER,
     BUILTINS,
     FALSE,
+    FUNCTION_NAMES,
     TRUE,
     Atom,
     Constant,
@@ -170,9 +172,10 @@ class FormulaReader(Tokens):
             if not self.accept("("):
                 return TRUE if token == "true" else FALSE if token == "false" else Atom(name)
             if token == "between":
-                parts = tuple(map(_as_term, self.separated(lambda: self._expression(BINDING_POWER["+"]))))
-                self._close()
+                parts = self._terms()
                 return Op(name, parts) if len(parts) == 3 else self._plain_atom(name, parts)
+            if name in FUNCTION_NAMES:
+                return self._function_or_atom(name)
             args = tuple(self.separated(self.term))
             self._close()
             return Atom(name, args)
@@ -211,6 +214,25 @@ class FormulaReader(Tokens):
         self._depth -= 2
         return Op("at_least", (count, *[each.formula if each.guard == TRUE else each for each in members]))
 
+    def _terms(self) -> tuple[Any, ...]:
+        self._depth += 1  # these brackets take more of Python's stack than plain ones do
+        parts = tuple(map(_as_term, self.separated(self._argument)))
+        self._depth -= 1
+        self._close()
+        return parts
+
+    def _argument(self) -> Any:
+        return self.term() if self.peek() in (",", ")") else self._expression(BINDING_POWER["+"])
+
+    def _function_or_atom(self, name: str) -> Formula:
+        """With plain arguments it reads as an atom, until an operator shows it to be a function."""
+        first, parts = self.index - 2, self._terms()
+        if not any(isinstance(part, Op | Atom) for part in parts):
+            return Atom(name, parts)
+        if (name, len(parts)) not in FUNCTIONS or Atom in map(type, parts):
+            raise InputError("an argument cannot have arguments of its own", self.place(first))
+        return Op(name, parts)
+
     def _plain_atom(self, name: str, args: tuple[Any, ...]) -> Atom:
         if any(isinstance(arg, Op | Atom) for arg in args):
             raise InputError("`between` takes a low end, a high end and a value", self.place(self.index - 1))
@@ -243,6 +265,8 @@ def _as_term(node: Any) -> Any:
     """A bare name reads as an atom until an operator shows it to be a constant."""
     if type(node) is Atom and not node.args:
         return node.name
+    if type(node) is Atom and node.predicate in FUNCTIONS:
+        return Op(node.name, node.args)
     if is_op(node, "/") and all(isinstance(part, int | Fraction) for part in node.parts) and node.parts[1]:
         return _quotient(*node.parts)
     if is_op(node, ",", ";") and not node.parts:

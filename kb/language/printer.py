@@ -12,6 +12,7 @@ from kb.errors import printable
 from kb.language.formulas import TIGHTEST, is_name
 from kb.language.syntax import (
     BINDING_POWER,
+    FUNCTION_NAMES,
     TRUE,
     Atom,
     Block,
@@ -110,8 +111,8 @@ def _operation(op: Op, context: int) -> str:
     symbol, parts = op.symbol, op.parts
     if not parts:
         return "true" if symbol == "," else "false"
-    if symbol == "between":
-        return f"between({', '.join(map(show, parts))})"
+    if symbol == "between" or symbol in FUNCTION_NAMES:
+        return f"{symbol}({', '.join(map(show, parts))})"
     if symbol == "at_least":
         return f"at_least {show(parts[0])} {_braced(x if type(x) is Member else Member(x) for x in parts[1:])}"
     power = BINDING_POWER[symbol]

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 from kb.errors import Place
+from kb.functions import FUNCTIONS
 
 
 class Var(NamedTuple):
@@ -51,7 +52,8 @@ TRUE, FALSE = Op(",", ()), Op(";", ())
 
 COMPARISONS = ("<", "=<", ">", ">=", "=:=", "=\\=")
 BUILTINS = frozenset(["=", "==", "\\=", "is", "between", *COMPARISONS])
-ARITHMETIC = frozenset(["+", "-", "*", "/", "mod"])
+FUNCTION_NAMES = frozenset(name for name, _ in FUNCTIONS)
+ARITHMETIC = frozenset(["+", "-", "*", "/", "mod", *FUNCTION_NAMES])
 BINDING_POWER = {
     "entails": 1,
     "|": 2,

@@ -94,7 +94,7 @@ class Goals:
         self._fresh = (each for n in count(1) if (each := Var(f"V{n}")) not in set(variables_of(clause)))
 
     def arithmetic(self) -> Arithmetic:
-        return Arithmetic(self._fresh.__next__, self.helpers.append)
+        return Arithmetic(self._fresh.__next__)
 
     def formula(self, term: Any) -> Formula:
         if type(term) is not Compound:

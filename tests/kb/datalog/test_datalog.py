@@ -116,6 +116,43 @@ def test_undefined_arithmetic_is_an_error(rule, words):
         Reasoner.from_text(f"n(0). m(ten). {rule}").ask_all("p(A)")
 
 
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("sqrt(X)", "2"),
+        ("exp(-X / 4)", "0.367879441171442"),
+        ("log10(pow(10, X + 1))", "5"),
+        ("pow(1/3, -X) + pow(X, 0.5)", "83"),
+        ("pow(-1, pow(10, 30) + 1)", "-1"),
+        ("pow(0.999, X * 2500)", "0.0000451733459770482"),
+    ],
+)
+def test_functions(expression, value):
+    assert solutions(Reasoner.from_text(f"n(4). f(Y) :- n(X), Y is {expression}."), "f(Y)") == [f"f({value})"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("log(X - 4)", r"log\(0\) has no value"),
+        ("exp(X * 1000)", "has no value"),
+        ("pow(X - 4, -1)", "has no value"),
+        ("sqrt(ten)", "ten is not a number"),
+        ("pow(X + 1)", "cannot have arguments"),
+        ("exp(" * 300 + "X" + ")" * 300, "levels of nesting"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_function_without_a_value_is_an_error(expression, words):
+    with pytest.raises(InputError, match=words):
+        Reasoner.from_text(f"n(4). f(Y) :- n(X), Y is {expression}.").ask_all("f(Y)")
+
+
+def test_the_name_of_a_function_can_be_a_predicate():
+    reasoner = Reasoner.from_text("log(a). log(-1/2). log(true). exp(X) :- log(X).")
+    assert set(solutions(reasoner, "exp(X)")) == {"exp(a)", "exp(-0.5)", "exp('true')"}
+
+
 def test_a_known_argument_does_not_start_endless_counting():
     reasoner = Reasoner.from_text("p(3). q(2). q(1). p(X) :- Y is X + 1, p(Y), q(X).")
     assert [reasoner.ask(f"p({n})").lower for n in (1, 5)] == [1, 0]
