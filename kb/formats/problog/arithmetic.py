@@ -13,9 +13,10 @@ from kb.errors import InputError
 from kb.formats.problog.terms import Compound, is_number
 from kb.functions import FUNCTIONS, power, rounded
 from kb.language.syntax import ARITHMETIC, Formula, Op, Var
-from kb.numbers import Number, digit_count
+from kb.numbers import Number, digit_count, simplest, total
 
 HALF = Fraction(1, 2)
+NEARLY_ONE = 1 + Fraction(1, 10**9)  # the most that ProbLog lets probabilities add up to
 OPERATIONS: dict[tuple[str, int], Any] = FUNCTIONS | {
     (name, arity): function
     for names, arity, function in [
@@ -70,6 +71,15 @@ class Arithmetic:
         """A number or a variable with this value."""
         return self._cases((None, expression)) if type(expression) is Op else expression
 
+    def rounded_down(self, weights: list[Any]) -> list[Any]:
+        """Six times 0.16666666666666667 is meant to be 1."""
+        if all(map(is_number, weights)):
+            return [simplest(x / whole) for x in weights] if 1 < (whole := total(weights)) <= NEARLY_ONE else weights
+        summed = self.named(_sum(weights))
+        barely = Op(",", (Op(">", (summed, 1)), Op("=<", (summed, NEARLY_ONE))))
+        scale = self._cases((barely, summed), (Op("not", (barely,)), 1))
+        return [self.named(Op("/", (x, scale))) for x in weights]
+
     def _spelt_out(self, term: Compound, x: Any, y: Any = None) -> Any:
         minus_x = Op("-", (0, x))
         floor, ceiling = Op("-", (x, Op("mod", (x, 1)))), Op("+", (x, Op("mod", (minus_x, 1))))
@@ -103,6 +113,11 @@ class Arithmetic:
         options = [Op(",", (test, Op("is", (result, x)))) if test else Op("is", (result, x)) for test, x in cases]
         self.steps.append(Op(";", tuple(options)) if len(options) > 1 else options[0])
         return result
+
+
+def _sum(terms: list[Any]) -> Any:
+    half = len(terms) // 2
+    return Op("+", (_sum(terms[:half]), _sum(terms[half:]))) if half else terms[0]
 
 
 def _computed(term: Compound, args: list[Number]) -> Number:

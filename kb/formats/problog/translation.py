@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from kb.errors import InputError, Place
@@ -11,7 +10,7 @@ from kb.formats.problog.arithmetic import Arithmetic
 from kb.formats.problog.bindings import End, Flow, Test
 from kb.formats.problog.goals import Goals, atom, constant, from_caller
 from kb.formats.problog.order import Repairs
-from kb.formats.problog.terms import LIST, Compound, is_a, is_number, named, operands, variables_of
+from kb.formats.problog.terms import LIST, Compound, is_a, named, operands, variables_of
 from kb.language.parser import check_weights
 from kb.language.printer import show
 from kb.language.syntax import (
@@ -30,10 +29,8 @@ from kb.language.syntax import (
     variables,
 )
 from kb.language.syntax import operands as conjuncts
-from kb.numbers import simplest, total
 
 CONTROL = (("true", 0), ("fail", 0), ("false", 0), ("not", 1))
-ROUNDING = Fraction(1, 10**9)  # by which ProbLog lets a sum of probabilities pass 1
 
 
 class Observed(NamedTuple):
@@ -154,23 +151,17 @@ def _chance(sentence: Sentence, atoms: list[Atom], condition: Formula, arithmeti
         ends = [arithmetic.named(arithmetic.expression(end)) for end in _ends(weight)]
         check_weights(ends[0], ends[-1], sentence.place)
         heads.append(Head(head, ends[0], ends[-1]))
+    if len(heads) > 1 and all(head.lower == head.upper for head in heads):
+        points = arithmetic.rounded_down([head.lower for head in heads])
+        heads = list(map(Head, atoms, points, points))
     goals = [*conjuncts(condition, ","), *arithmetic.steps]
-    return Chance(_rounded_down(heads), conjunction(goals) if goals else TRUE)
+    return Chance(tuple(heads), conjunction(goals) if goals else TRUE)
 
 
 def _ends(weight: Any) -> tuple[Any, ...]:
     if type(weight) is Compound and weight.name == LIST and len(weight.args) != 2:
         raise InputError("an interval is written [low, high]", weight.place)
     return weight.args if is_a(weight, LIST) else (weight,)
-
-
-def _rounded_down(heads: list[Head]) -> tuple[Head, ...]:
-    """Six times 0.16666666666666667 is meant to be 1."""
-    points = [head.lower for head in heads if is_number(head.lower) and head.lower == head.upper]
-    if len(points) == len(heads) > 1 and 1 < (whole := total(points)) <= 1 + ROUNDING:
-        scaled = [simplest(point / whole) for point in points]
-        return tuple(map(Head, [head.atom for head in heads], scaled, scaled))
-    return tuple(heads)
 
 
 def contest(predicate: Predicate) -> Rule:
