@@ -26,7 +26,7 @@ ENDS = r"[-+.\w]+, ?[-+.\w]+"
 INTERVAL = rf"[(\[]{ENDS}\]|\[{ENDS}\)"  # the state of a variable that R or pandas has discretised
 ROW = r"(?<=\) )[0-9][-+0-9.eE, ]*(?=;)"  # most of a large file; as one token it is read several times faster
 TOKEN = re.compile(rf'\s*(?://[^\n]*|/\*.*?\*/|({ROW}|{INTERVAL}|{WORD}|"[^"]*"|/\*.*|.)|\Z)', re.S)
-PROBABILITY = re.compile(r"\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+PROBABILITY = re.compile(r"(?:\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)|-0\.?0*)(?:[eE][+-]?[0-9]+)?")
 PUNCTUATION = frozenset([*',;|(){}[]"', ""])
 TOLERANCE = Fraction(1, 1000)
 
@@ -90,8 +90,9 @@ class _Parser(Tokens):
             if not self.accept("property"):
                 yield
                 continue
-            while self.token not in (";", "}", ""):
-                self.advance()
+            depth = 0
+            while self.token not in (";", "") and (depth or self.token != "}"):
+                depth += {"{": 1, "}": -1}.get(self.advance(), 0)
             self.expect(";")
 
     def _variable(self, name: str, place: Place) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from kb.deadline import Deadline
 from kb.errors import InputError, Place, Source
 from kb.formats.registry import Context, Format, format_of
 from kb.language.syntax import Clause, Include, Remark
+
+XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["'](iso-8859-(?:[1-9]|1[3-6])|windows-125[0-8])["']""", re.I)
 
 
 def including(paths: Iterable[str | os.PathLike[str]]) -> list[Clause]:
@@ -68,6 +71,8 @@ def read_source(path: Path, place: Place | None = None, limit: limits.Limit = li
     try:
         return Source(str(path), data.decode("utf-8"))
     except UnicodeDecodeError as error:
+        if declared := XML_ENCODING.match(data):
+            return Source(str(path), data.decode(declared[1].decode(), "replace"))
         readable = Source(str(path), data[: error.start].decode("utf-8"))
         stop = Place(readable, len(readable.text), len(readable.text))
         raise InputError("this file is not in UTF-8", stop, "save it with the encoding UTF-8") from None

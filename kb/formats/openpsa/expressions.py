@@ -57,9 +57,25 @@ def _weibull(scale: Number, shape: Number, shift: Number, time: Number) -> Numbe
     return _exponential(1, _power(Fraction(time - shift, scale), shape)) if time > shift else 0
 
 
-def _periodic_test(rate: Number, period: Number, first: Number, time: Number) -> Number:
-    """Tests and repairs take no time."""
-    return _exponential(rate, time if time <= first else (time - first) % period or period)
+def _periodic_test(rate: Number, *others: Number) -> Number:
+    """Tests take no time. Nor do repairs, unless they have a rate."""
+    *repair, period, first, time = others
+    if min(rate, *others) < 0:
+        raise ValueError
+    if time <= first or not repair:
+        return _exponential(rate, time if time <= first else (time - first) % period or period)
+
+    def working(at_test: Number, since: Number) -> Number:
+        """Whatever does not work at a test goes into repair."""
+        lasts, gap = _exp(-rate * since), repair[0] - rate
+        repaired = repair[0] * ((lasts - _exp(-repair[0] * since)) / gap if gap else since * lasts)
+        return at_test * lasts + (1 - at_test) * repaired
+
+    # One period is an affine map, so many lead geometrically towards its fixed point.
+    periods, since = divmod(time - first, period)
+    slope = working(1, period) - working(0, period)
+    steady = Fraction(working(0, period), 1 - slope)
+    return 1 - working(steady + (_exp(-rate * first) - steady) * (_power(slope, periods) if periods else 1), since)
 
 
 def _lognormal(first: Number, second: Number, level: Number | None = None) -> Number:
@@ -106,7 +122,7 @@ OPERATIONS: dict[str, tuple[int, int | None, Callable[..., Any]]] = {
     "exponential": (2, 2, _exponential),
     "GLM": (4, 4, _repairable),
     "Weibull": (4, 4, _weibull),
-    "periodic-test": (4, 4, _periodic_test),
+    "periodic-test": (4, 5, _periodic_test),
     "uniform-deviate": (2, 2, lambda low, high: Fraction(low + high, 2)),
     "normal-deviate": (2, 2, lambda mean, _: mean),
     "lognormal-deviate": (2, 3, _lognormal),
@@ -171,8 +187,8 @@ class Evaluator:
     def _operation(self, element: Element, scope: str) -> Number:
         if element.tag not in OPERATIONS:
             raise element.unsupported("in an expression")
-        if element.tag == "periodic-test" and len(element.children) > 4:
-            raise element.unsupported("with times for repairs or tests")
+        if element.tag == "periodic-test" and len(element.children) > 5:
+            raise element.unsupported("with tests that take time")
         fewest, most, function = OPERATIONS[element.tag]
         parts = element.parts(fewest, most)
         if element.tag == "histogram":

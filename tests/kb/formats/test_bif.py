@@ -38,6 +38,7 @@ RULES = [
         RAIN.replace("{\n", '{ property "a; b"; property at = (1, 2); // note\n').replace("n { }", "n { /* x */ }"),
         RAIN.replace("0.2, 0.8", "0.1999, 0.7996"),
         RAIN.replace("n { }", "n { property from http://example.org/n ; }"),
+        RAIN.replace("n { }", "n { property weights = {1, {2}}; }"),
     ],
 )
 def test_each_spelling_gives_the_same_rules(text, write):
@@ -53,7 +54,8 @@ def test_states_may_be_intervals(write):
 def test_names(write):
     text = """variable A { type discrete [4] { 0, <7.5, low, LOW }; } variable a { type discrete [2] { 1, 01 }; }
     variable Blood Type { type discrete [2] { very rare, True }; }
-    probability (A) { table 1 0 0 0; } probability (a) { table 1 0; } probability (Blood Type | a) { default 1 0; }"""
+    probability (A) { table 1 0 -0.0 0; } probability (a) { table 1 0; }
+    probability (Blood Type | a) { default 1 0; }"""
     assert list(convert([write("a.bif", text)]))[:3] == [
         "one_of { 1 :: 'A'(0), 0 :: 'A'('<7.5'), 0 :: 'A'(low), 0 :: 'A'('LOW') } <- true.",
         "one_of { 1 :: a(1), 0 :: a('01') } <- true.",

@@ -100,6 +100,27 @@ def test_expressions(expression, wanted, write):
     assert float(weight) == pytest.approx(wanted, rel=1e-12, abs=0) and len(weight) < 24
 
 
+@pytest.mark.parametrize(
+    ("rate", "repair", "period", "first"),
+    [(1e-3, 0.05, 72, 10), (2e-3, 2e-3, 100, 0), (4e-3, 1e-3, 130, 350), (1e-3, 0.05, 72, 600), (1e-3, 0, 50, 50)],
+)
+def test_periodic_tests_with_repairs_agree_with_small_steps(rate, repair, period, first, write):
+    working, repairing, steps = 1.0, 0.0, 100
+    for step in range(500 * steps):
+        if step >= first * steps and (step - first * steps) % (period * steps) == 0:
+            repairing = 1 - working
+        mended = repairing * repair / steps
+        working, repairing = working * (1 - rate / steps) + mended, repairing - mended
+    path = write("a.xml", model(event("e", node("periodic-test", rate, repair, period, first, 500))))
+    assert float(Reasoner.from_files(path).ask("fails(e)").lower) == pytest.approx(1 - working, rel=1e-3)
+
+
+def test_a_declared_encoding(tmp_path, run):
+    text = "<?xml version='1.0' encoding='ISO-8859-1'?>" + model(event("É", 0.1), gate("arrêt", "É"))
+    (tmp_path / "a.xml").write_bytes(text.encode("latin-1"))
+    assert result(run(tmp_path / "a.xml")["occurs(arrêt)"]) == interval("0.1")
+
+
 def test_the_mission_time_can_be_set(write):
     path = write("a.xml", model(event("e", node("div", TIME, 1000))))
     assert "0.024 :: fails(e)." in convert([path], Context(mission_time=24))

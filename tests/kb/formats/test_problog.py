@@ -93,7 +93,8 @@ def random_program(rng):
     def literal(level):
         other = rng.randint(0, level)
         negated = other < level and rng.random() < 0.4
-        return "\\+ " * negated + f"p{other}({rng.choice(['X', 'Y', '1', '_'])})"
+        terms = "XY1" + "_" * (other < level)  # ProbLog can take minutes on a recursion through `_`
+        return "\\+ " * negated + f"p{other}({rng.choice(terms)})"
 
     lines = ["e(1, 2). e(2, 1). e(2, 3). e(3, 3). 0.3::p0(1). 0.6::p0(2); 0.3::p0(3)."]
     for level in (1, 1, 2, 2, 3):
