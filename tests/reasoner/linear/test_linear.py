@@ -220,10 +220,12 @@ def test_a_wide_vote_with_no_independence():
 def test_leaving_out_barren_conditionals_changes_nothing(seed, monkeypatch):
     rng, names, text = random.Random(seed), ["a", "b"], "[0.2, 0.7] :: a. uncertain b/0."
     for name in "cdefg":
-        for _ in range(rng.choice([1, 1, 1, 2])):
-            condition = oracle.random_formula(rng, names + [name] * (rng.random() < 0.1), rng.randint(1, 3))
+        known, (one, other) = names + [name] * (rng.random() < 0.1), rng.sample(names, 2)
+        anything = [oracle.random_formula(rng, known, rng.randint(1, 3)).text for _ in range(rng.choice([1, 1, 2]))]
+        table = [f"{one}, {other}", f"{one}, not {other}", rng.choice([f"not {one}", f"not {one}", f"not {other}"])]
+        for condition in rng.choice([anything, table]):
             weight, sign = rng.choice(["0", "0.3", "[0.6, 0.9]", "1"]), rng.choice(["", "not "])
-            text += f" {weight} :: {sign}{name} | {condition.text}."
+            text += f" {weight} :: {sign}{name} | {condition}."
         names.append(name)
     query = " | ".join(oracle.random_formula(rng, names[:4], 2).text for _ in "qe")
     wanted = result(Reasoner.from_text(text).ask(query))
