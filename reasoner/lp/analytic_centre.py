@@ -55,7 +55,7 @@ def central_solution(program: LinearProgram, deadline: Deadline) -> list[int] | 
         deadline.check()
         try:
             with strict_floats():
-                point = step(matrix, rhs, cost, point, count, cost / count, 0)
+                point = step(matrix, rhs, cost, point, count, cost / count, 0)[0]
         except (RuntimeError, FloatingPointError):  # singular, or out of range
             return None
         if abs(matrix.times(point.x)).max() < 1e-7 * point.x.min():

@@ -11,6 +11,7 @@ from reasoner.lp.floats import Array
 
 TO_BOUNDARY = 0.98
 BLOCK = 64
+CORRECTORS, LONG_ENOUGH = 2, 0.7
 
 
 class Matrix(Protocol):
@@ -34,9 +35,10 @@ class Point(NamedTuple):
 
 def step(
     matrix: Matrix, rhs: Array, cost: Array, point: Point, least_gap: float, shares: Array, anchors: Array | float
-) -> Point:
+) -> tuple[Point, tuple[float, float]]:
     """Mehrotra's predictor and corrector, aiming no lower than `least_gap`, of which the variables have `shares`.
 
+    A short step is lengthened by Gondzio's centrality correctors. The primal and dual lengths come with the point.
     A cost that fades with the gap draws each variable towards 1 / its anchor, as far as the optimum allows.
     """
     x, prices, reduced = point
@@ -55,10 +57,19 @@ def step(
     guess, primal, dual = direction(0 * shares, 0)
     shrinkage = float((x + primal * guess.x) @ (reduced + dual * guess.reduced)) / point.gap
     aim = max(shrinkage**3 * point.gap, least_gap) * shares
-    move, primal, dual = direction(aim, primal * dual * guess.x * guess.reduced)
+    move, primal, dual = direction(aim, correction := primal * dual * guess.x * guess.reduced)
+    for _ in range(CORRECTORS):
+        if min(primal, dual) > LONG_ENOUGH:
+            break
+        products = (x + min(1, primal * 1.5 + 0.2) * move.x) * (reduced + min(1, dual * 1.5 + 0.2) * move.reduced)
+        more = correction - (products.clip(0.1 * aim, 10 * aim) - products).clip(min=-10 * aim)
+        other = direction(aim, more)
+        if other[1] + other[2] < 1.02 * (primal + dual):
+            break
+        (move, primal, dual), correction = other, more
     if not np.isfinite(move.x).all():  # LAPACK and SuperLU pass on what is not a number without a word
         raise FloatingPointError
-    return Point(x + primal * move.x, prices + dual * move.prices, reduced + dual * move.reduced)
+    return Point(x + primal * move.x, prices + dual * move.prices, reduced + dual * move.reduced), (primal, dual)
 
 
 def _reach(values: Array, move: Array) -> float:

@@ -23,7 +23,9 @@ LEAST_SLACK = 0.008
 FRESH_ANCHOR = 0.05  # a world from pricing is freer to grow than one of the sample
 FINAL_GAP = 1e-9
 WIDEST_GAP = 0.2  # that new worlds may bring back; from a wider one, the steps jam
-STEPS = 3  # at most, between two rounds of pricing
+STEPS, MOST_STEPS = 3, 12  # between two rounds of pricing: usually, and while the residuals linger
+LINGERING = 0.15  # of the residuals that new rows or worlds bring; with more left, the multipliers mislead pricing
+OFF_CENTRE = 0.01  # of its share of the gap, under which a variable is moved; each move adds to the residuals
 
 
 class Estimate(NamedTuple):
@@ -44,17 +46,10 @@ class CentralPath:
     FAILURES = np.linalg.LinAlgError, FloatingPointError
 
     def __init__(
-        self,
-        pricer: Pricer,
-        worlds: Array,
-        weights: Array,
-        binding: list[int],
-        scale: tuple[float, float],
-        exactly: bool = False,
+        self, pricer: Pricer, worlds: Array, weights: Array, binding: list[int], scale: tuple[float, float] = (0, 1)
     ) -> None:
-        """The `binding` rows are watched from the start, and may be made to hold `exactly`."""
-        self._equal, (origin, unit) = pricer.equal.copy(), scale
-        self._equal[binding] |= exactly
+        """The `binding` rows are watched from the start."""
+        self._equal, (origin, unit) = pricer.equal, scale
         self._pricer, self._worlds, self._truth = pricer, worlds, pricer.space.truth(worlds)
         self.origin, self.unit, count = float(origin), unit, len(weights)
         given = (self._truth[pricer.events[pricer.normal, 0]] @ weights) or weights.sum()
@@ -76,6 +71,10 @@ class CentralPath:
     @property
     def _weights(self) -> Array:
         return self._point.x[: self._count] * self._sizes
+
+    @property
+    def gap(self) -> float:
+        return self._point.gap
 
     def _activity(self) -> tuple[Array, Array]:
         """The value of each row, and the weight that it speaks of."""
@@ -114,8 +113,9 @@ class CentralPath:
         lean = x - self._start * reduced
         larger = (abs(lean) + np.sqrt(lean * lean + 4 * self._start * mean)) / 2
         centred = np.where(lean > 0, larger, self._start * mean / larger)
-        inside = (x > 0) & (x * reduced > mean)
+        inside = (x > 0) & (x * reduced > OFF_CENTRE * mean)
         self._point = Point(np.where(inside, x, centred), prices, np.where(inside, reduced, mean / centred))
+        self._residuals = np.ones(2)  # the parts that are left of the primal and the dual one
         self._columns = self._pricer.floats(self._rows, self._truth, self._factors)
         self._columns *= self._sizes
 
@@ -139,16 +139,17 @@ class CentralPath:
     @strict_floats()
     def advance(self, outer: float) -> bool:
         """A few steps, then new rows or worlds if they are needed. True at the optimum, or at `outer`."""
-        self._pricer.workspace.deadline.check()
-        given, target = self._truth[self._pricer.events[-2:, 0]]
+        given, target = self._pricer.floats([-2, -1], self._truth)
         cost = np.r_[(target - self.origin * given) * self._sizes / self.unit, self._up, self._down]
         shares, anchors = (
             self._shares(),
             np.r_[self._anchors / self._start, 0 * self._up, 1 / self._slacks],
         )
-        for _ in range(STEPS):
+        for taken in range(1, MOST_STEPS + 1):
+            self._pricer.workspace.deadline.check()
             before = self._point
-            self._point = step(self, self._rhs, cost, before, max(self._floor, before.gap / 30), shares, anchors)
+            aim = max(self._floor, before.gap / 30)
+            self._point, lengths = step(self, self._rhs, cost, before, aim, shares, anchors)
             if self._endangered(0).any():  # take the step back, and then again with these rows in sight
                 rows, after = np.flatnonzero(self._endangered(WATCHED_WITHIN)), self._activity()[0]
                 self._point = before
@@ -156,7 +157,8 @@ class CentralPath:
                 reach = slack / (slack - after[rows]).clip(min=1e-300)  # the part of the step that each row allows
                 self._watch(rows[reach <= np.sort(reach)[: 20 + len(self._rows) // 2][-1]])
                 return False
-            if self._point.gap < 2 * self._floor:
+            self._residuals *= 1 - np.array(lengths)
+            if (taken >= STEPS or self._point.gap < 2 * self._floor) and self._residuals.max() < LINGERING:
                 break
         x, gap = self._point.x, self._point.gap
         self.value, self._floor = self.origin + self.unit * float(cost @ x), FINAL_GAP / 10
@@ -214,7 +216,7 @@ class CentralPath:
         equal, small = self._equal[self._rows], (x < reduced)[-height:]
         tight, binding = (
             self._rows[homogeneous & (equal | small)],
-            homogeneous & np.where(equal, abs(prices) > FINAL_GAP**0.7, small),
+            homogeneous & np.where(equal, abs(prices) > max(self.gap, FINAL_GAP) ** 0.7, small),
         )
         prices = np.r_[self._prices()[binding], self._prices()[~homogeneous]]
         return Estimate(self.value, self._worlds[:, used], self._weights[used], tight, self._rows[binding], prices)

@@ -3,7 +3,7 @@
 The answer of a large system usually rests on a few rows. So the proof is split: those rows alone give
 an exact outer bound, and a search in floating point, made exact afterwards, finds a solution of all
 the rows that attains it. If the search ends elsewhere, its multipliers are made exact and give the outer
-bound. Whenever that fails, the exact master settles the matter.
+bound. A solution that will not round is repaired. Whenever that fails, the exact master settles the matter.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ from reasoner.linear.columns.central_path import CentralPath, Estimate
 from reasoner.linear.columns.master import generate
 from reasoner.linear.columns.pricing import cheap_worlds
 from reasoner.linear.columns.reduced_costs import Pricer
+from reasoner.linear.columns.repair import repaired
 from reasoner.linear.columns.rounding import exact_mixture, exact_multipliers
 from reasoner.linear.columns.warm_start import first_sample, fit
 from reasoner.linear.nearness import Nearness
@@ -36,7 +37,8 @@ from reasoner.workspace import Workspace
 
 NEAR_ATOMS = 28
 LOCAL_ATOMS = 12  # a query over more has no neighbourhood to speak of
-NEAR = 1e-8
+NEAR, WITHIN_REACH = 1e-8, 1e-3  # of a bound, against the objective's size: for rounding, and for repair
+CLEAR_ROWS = 12  # binding rows that are worth a proof before the path has ended
 COMPLETIONS = 4
 RARE_EVIDENCE = 64  # worlds
 MOST_ROUNDS = 400
@@ -88,7 +90,7 @@ class ColumnGeneration:
             if outer.value is None:
                 return outer
             worlds = np.hstack([worlds, estimate.worlds])
-            if abs(estimate.value - outer.value) <= NEAR * path.unit and (found := _attaining(pricer, path, outer)):
+            if found := _attaining(pricer, estimate, outer, abs(estimate.value - outer.value) / path.unit):
                 return found
         return (yield from self._exact(pricer, np.hstack([worlds, _completed(pricer, outer.witness(), worlds)]), outer))
 
@@ -96,6 +98,7 @@ class ColumnGeneration:
         self, pricer: Pricer, path: CentralPath, outer: Optimum
     ) -> Generator[Bracket, None, tuple[Optimum, Estimate]]:
         """To the end of the path, and the best bound that can be proved there."""
+        tried = set[int]()
         for _ in range(MOST_ROUNDS):
             settled = path.advance(bound := float(outer.value or 0))
             yield Bracket(pricer.proved, partial(self._attained, pricer, path))
@@ -104,8 +107,16 @@ class ColumnGeneration:
                     break
                 found = yield from self._outer_bound(pricer, path.estimate())
                 if not isinstance(found, np.ndarray) or not path.admit(found):
-                    outer = found if isinstance(found, Optimum) else outer
+                    outer = _stronger(outer, found) if isinstance(found, Optimum) else outer
                     break
+            elif path.gap < WITHIN_REACH < (path.value - bound) / path.unit:
+                # If a few rows already stand out, their bound saves pricing all the way to the end.
+                binding = (estimate := path.estimate()).binding.tolist()
+                if len(binding) <= min(CLEAR_ROWS, pricer.normal // 4) and not tried.issuperset(binding):
+                    tried = set(binding)
+                    outer = _stronger(outer, (yield from self._by_binding_rows(pricer, estimate)))
+                    if outer.value is None:
+                        break
         yield Bracket(outer.value or ZERO)
         return outer, path.estimate()
 
@@ -154,7 +165,7 @@ class ColumnGeneration:
 
     def _attained(self, pricer: Pricer, path: CentralPath) -> Fraction | None:
         mixture = exact_mixture(pricer, path.iterate(), None, self._workspace.deadline)
-        return mixture[1] if mixture else None
+        return mixture.value if mixture else None
 
     def _outer_bound(self, pricer: Pricer, estimate: Estimate) -> Generator[Bracket, None, Optimum | Array | None]:
         """The bound that the binding rows prove, or else worlds that the search has missed."""
@@ -169,7 +180,12 @@ class ColumnGeneration:
                     return self._optimum(pricer, multipliers.get(pricer.normal, ZERO), multipliers, NO_BOUND.witness)
         if len(estimate.binding) == len(system.rows):
             return None
-        part = pricer.restricted(system, estimate.binding)
+        return (yield from self._by_binding_rows(pricer, estimate))
+
+    def _by_binding_rows(self, pricer: Pricer, estimate: Estimate) -> Steps:
+        if not len(estimate.weights):
+            return NO_BOUND
+        part = pricer.restricted(self._system, estimate.binding)
         seen = [pricer.space.atoms.index(atom) for atom in part.space.atoms]
         steps = self._exact(part, estimate.worlds[seen], NO_BOUND)
         while isinstance(news := resumed(steps), Bracket):
@@ -189,25 +205,24 @@ class ColumnGeneration:
         return Optimum(ratio(value), multipliers | dict.fromkeys(self._system.certain, ZERO), witness)
 
 
-def _attaining(pricer: Pricer, path: CentralPath, bound: Optimum) -> Optimum | None:
-    """The bound with an exact witness, from the end of a path that seems to reach it."""
-    prices, estimate, deadline = _prices(pricer, bound), path.estimate(), pricer.workspace.deadline
-    for last in (False, True):
-        # Floating point misses a very small multiplier or reduced cost, but complementary slackness is exact.
-        kept, tight = (
-            pricer.complementary(prices)(pricer.space.truth(estimate.worlds)),
-            np.union1d(estimate.tight, list(prices)),
-        )
-        face = estimate._replace(worlds=estimate.worlds[:, kept], weights=estimate.weights[kept], tight=tight[:-1])
-        if mixture := exact_mixture(pricer, face, bound.value, deadline):
-            return Optimum(bound.value, bound.multipliers, partial(pricer.distribution, mixture[0], face.worlds))
-        if last or not kept.any() or 2 * len(prices) > pricer.normal:
-            break
-        path = CentralPath(pricer, face.worlds, face.weights, list(prices), (path.origin, path.unit), exactly=True)
-        if not any(path.advance(float(bound.value or 0)) for _ in range(MOST_ROUNDS // 10)):
-            break
-        estimate = path.estimate()
+def _attaining(pricer: Pricer, estimate: Estimate, bound: Optimum, distance: float) -> Optimum | None:
+    """The bound with an exact witness, from an estimate that may be close enough to it."""
+    prices, deadline = _prices(pricer, bound), pricer.workspace.deadline
+    # Floating point misses a very small multiplier or reduced cost, but complementary slackness is exact.
+    kept = pricer.complementary(prices)(pricer.space.truth(estimate.worlds))
+    tight = np.union1d(estimate.tight, list(prices))[:-1]
+    face = estimate._replace(worlds=estimate.worlds[:, kept], weights=estimate.weights[kept], tight=tight)
+    mixture = exact_mixture(pricer, face, bound.value, deadline) if distance <= NEAR else None
+    if not mixture and distance <= WITHIN_REACH and kept.any():
+        with stage("repair", rows=len(prices) - 1):
+            mixture = repaired(pricer, face, _completed(pricer, bound.witness(), face.worlds), prices)
+    if mixture and mixture.value == bound.value:
+        return Optimum(bound.value, bound.multipliers, partial(pricer.distribution, mixture.weights, mixture.worlds))
     return None
+
+
+def _stronger(bound: Optimum, other: Optimum) -> Optimum:
+    return other if other.value is None or other.value > (bound.value or 0) else bound
 
 
 def _prices(pricer: Pricer, bound: Optimum) -> dict[int, Fraction]:

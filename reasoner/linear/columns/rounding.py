@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,16 @@ from reasoner.lp.floats import Array, on_grid, totals
 from reasoner.lp.gaussian import corrected, fraction, solve_equations
 
 
-def exact_mixture(
-    pricer: Pricer, estimate: Estimate, value: Fraction | None, deadline: Deadline
-) -> tuple[list[int], Fraction] | None:
-    """Weights for the estimate's worlds that satisfy every row, and their ratio, which is `value` if one is given."""
+class Mixture(NamedTuple):
+    """Weighted worlds that satisfy every row, and their ratio."""
+
+    weights: list[int]
+    worlds: Array
+    value: Fraction
+
+
+def exact_mixture(pricer: Pricer, estimate: Estimate, value: Fraction | None, deadline: Deadline) -> Mixture | None:
+    """A solution on the estimate's worlds, whose ratio is `value` if one is given."""
     if not len(estimate.weights):
         return None
     truth, grid = pricer.space.truth(estimate.worlds), np.array(on_grid(estimate.weights), object)
@@ -37,9 +44,15 @@ def exact_mixture(
     for column in movable:
         deadline.check()
         events[truth[:, column] == 1] += weights[column]
-    *slacks, given, target = pricer.exact(np.arange(pricer.objective + 1), events[:, None])[:, 0]
-    holds = all(slack == 0 if equal else slack >= 0 for slack, equal in zip(slacks, pricer.equal, strict=False))
-    return (weights, Fraction(target, given)) if holds and given > 0 and target * whole == share * given else None
+    broken, ratio = checked(pricer, events)
+    return None if broken.any() or ratio is None else Mixture(weights, estimate.worlds, ratio)
+
+
+def checked(pricer: Pricer, events: Array) -> tuple[Array, Fraction | None]:
+    """From the exact weight of each event, which rows are broken, and the ratio if the condition has weight."""
+    lines = pricer.exact(np.arange(pricer.objective + 1), events[:, None])[:, 0]
+    slacks, (given, target) = lines[:-2], lines[-2:]
+    return np.where(pricer.equal[:-1], slacks != 0, slacks < 0), Fraction(target, given) if given > 0 else None
 
 
 def exact_multipliers(pricer: Pricer, estimate: Estimate, deadline: Deadline) -> dict[int, Fraction] | None:

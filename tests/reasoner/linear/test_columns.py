@@ -12,14 +12,15 @@ from kb.ground.circuit import Circuit
 from reasoner import Reasoner
 from reasoner.api import as_query
 from reasoner.boolean.certain import ExactlyOne, always
-from reasoner.linear.columns import pricing
+from reasoner.linear.columns import generation, pricing
 from reasoner.linear.core import approach
+from reasoner.linear.nearness import Nearness
 from reasoner.linear.system import Bracket, resumed
 from reasoner.linear.theory import pose
 from reasoner.modes import MODES, Mode
 from tests import oracle
-from tests.reasoner.linear.test_linear import check_witnesses, forced
-from tests.support import interval, result, seeds
+from tests.reasoner.linear.test_linear import check_methods, check_witnesses, forced
+from tests.support import interval, random_case, result, seeds
 
 
 def random_costs(rng):
@@ -90,6 +91,31 @@ def test_all_news_on_the_way_is_true(family, size, seed):
             assert news.proved <= value and (attained is None or value <= attained <= opposite)
         assert news.value == value
     check_witnesses(reasoner, query)
+
+
+@pytest.mark.parametrize("seed", seeds(30))
+def test_repair_in_place_of_rounding_agrees_with_the_oracle(seed, monkeypatch):
+    monkeypatch.setattr(generation, "exact_mixture", lambda *_: None)
+    case, text, query = random_case(seed, atoms=(3, 6))
+    check_methods([("columns", "highs", 0)], text, query, oracle.bounds(*case))
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_repair_finds_the_witnesses_of_rare_events(seed, monkeypatch):
+    text, query = parts("scales", 14, seed)
+    mixtures, repaired = [], generation.repaired
+    monkeypatch.setattr(generation, "exact_mixture", lambda *_: None)
+    monkeypatch.setattr(generation, "repaired", lambda *given: mixtures.append(repaired(*given)) or mixtures[-1])
+    check_methods([("columns", "highs", 2)], text, query, result(forced(text, "tree", "highs", 32).ask(query)))
+    assert any(mixtures)
+
+
+def test_the_chain_between_a_querys_atoms_is_nearer_than_a_hubs_neighbours():
+    circuit = Circuit()
+    hub, middle, end, *leaves = (circuit.atom() for _ in range(30))
+    links = [*((hub, leaf) for leaf in leaves), (hub, middle), (middle, end), (middle,)]
+    nearest = Nearness(circuit, links, Deadline()).order([hub, end], 5)
+    assert sorted(nearest[:3]) == [27, 28, 29] and nearest[3:] == [0, 1]
 
 
 @pytest.mark.parametrize("family, size", [("union", 6), ("grid", 4)])
