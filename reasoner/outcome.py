@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -29,6 +30,11 @@ class Outcome:
     in_the_limit: bool = False  # a 0 or 1 rests on `usually`
     attained: Interval | None = None  # if partial: the least and greatest value that a known distribution gives
 
+    @property
+    def enclosure(self) -> Interval:
+        """0 to 1 if there are no numbers."""
+        return self.lower or ZERO, ONE if self.upper is None else self.upper
+
 
 def out_of_time(
     lower: Fraction = ZERO, upper: Fraction = ONE, note: str = "", attained: Interval | None = None
@@ -40,6 +46,26 @@ def out_of_time(
 def out_of_room(lower: Fraction = ZERO, upper: Fraction = ONE, attained: Interval | None = None) -> Outcome:
     note = "this is too large to hold in memory, and more time would not help; the tight bounds lie inside these"
     return Outcome(PARTIAL, lower, upper, note=note, attained=attained)
+
+
+def union(parts: Iterable[Outcome]) -> Outcome:
+    """Over several sets of distributions, from the outcome on each."""
+    outcomes = []
+    for found in parts:
+        if found.lower is not None:
+            outcomes.append(found)
+        elif found.status != IMPOSSIBLE:
+            return Outcome(found.status, note=found.note)
+    if not outcomes:
+        return Outcome(IMPOSSIBLE)
+    lowers, uppers = zip(*[each.enclosure for each in outcomes], strict=True)
+    lower, upper = min(lowers), max(uppers)
+    if note := next((each.note for each in outcomes if each.status == PARTIAL), None):
+        return out_of_time(lower, upper, note)
+    status = APPROXIMATE if any(each.status == APPROXIMATE for each in outcomes) else EXACT
+    return Outcome(
+        status, lower, upper, in_the_limit=(lower == 1 or upper == 0) and any(x.in_the_limit for x in outcomes)
+    )
 
 
 class Progress:

@@ -17,6 +17,11 @@ class Lowered(NamedTuple):
     choices: list[Mechanism]
     images: dict[int, int]
 
+    @property
+    def flat(self) -> Problem:
+        """With the same answer as before."""
+        return self.problem._replace(mechanisms=tuple(self.choices))
+
 
 def without_mechanisms(problem: Problem) -> Lowered:
     asked = [problem.target, problem.condition, *problem.evidence]
@@ -31,8 +36,8 @@ def without_mechanisms(problem: Problem) -> Lowered:
 def relaxations(problem: Problem) -> list[Problem]:
     """Problems without mechanisms that allow all that this one does, and more. The first is the tighter.
 
-    In it the choices join the first outright `independent` statement, so only unlisted atoms may depend on them.
-    In the second nothing is independent.
+    In it the choices join an outright `independent` statement, if there is one, so only unlisted atoms may depend on
+    them. In the last nothing is independent.
     """
     lowered, choices, _ = without_mechanisms(problem)
     circuit, stated = Circuit(lowered.nodes), [each for each in lowered.constraints if type(each) is not Independent]
@@ -43,4 +48,4 @@ def relaxations(problem: Problem) -> list[Problem]:
     linear = lowered._replace(nodes=circuit.freeze(), constraints=tuple(stated))
     blocks = next((x.blocks for x in lowered.constraints if isinstance(x, Independent) and x.given == TRUE), ())
     together = Independent((*blocks, *[choice.heads for choice in choices]), TRUE)
-    return [linear._replace(constraints=(*stated, together)), linear]
+    return [linear._replace(constraints=(*stated, together)), linear] if blocks else [linear]

@@ -6,6 +6,7 @@ one's distribution, so its extremes, and those of a ratio, lie at vertices of th
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -89,6 +90,17 @@ def interval_of(variable: Variable) -> Box | None:
     if isinstance(variable, Mechanism) and len(variable.heads) == 1 and is_plain(variable):
         return variable.choices[0].lower[0], variable.choices[0].upper[0]
     return None
+
+
+def coins_of(variables: Iterable[Variable]) -> dict[int, Box]:
+    return {variable.heads[0]: box for variable in variables if (box := interval_of(variable))}
+
+
+def conjunction(boxes: list[Box]) -> Box:
+    """Of independent events."""
+    lowers, uppers = zip(*boxes, strict=True)
+    lower = math.prod(lowers)
+    return lower, lower if lowers == uppers else math.prod(uppers)
 
 
 def is_plain(variable: Variable) -> bool:

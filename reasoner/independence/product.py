@@ -11,7 +11,7 @@ from kb.ground.circuit import FALSE, TRUE, Circuit
 from kb.stages import stage
 from reasoner.boolean.modules import merge_modules
 from reasoner.boolean.simplifying import simplified
-from reasoner.independence.model import Model, coin, interval_of
+from reasoner.independence.model import Model, coin, coins_of, conjunction, interval_of
 from reasoner.linear.frechet import Box, signed
 from reasoner.outcome import EXACT, IMPOSSIBLE, Outcome, Progress, out_of_room, out_of_time
 from reasoner.workspace import Workspace
@@ -58,13 +58,6 @@ def _compiled(model: Model, workspace: Workspace, progress: Progress, effort: in
     return search.extremes(chain([first], forms), deadline, progress).outcome
 
 
-def conjunction(boxes: list[Box]) -> Box:
-    """Of independent events."""
-    lowers, uppers = zip(*boxes, strict=True)
-    lower = math.prod(lowers)
-    return lower, lower if lowers == uppers else math.prod(uppers)
-
-
 def module_interval(
     circuit: Circuit, gate: int, boxes: dict[int, Box], workspace: Workspace, effort: int | None
 ) -> Box | None:
@@ -100,7 +93,7 @@ def conditioned(model: Model) -> Model:
 def _merged(model: Model, workspace: Workspace) -> Model:
     """With each small module as one coin."""
     circuit = Circuit(model.nodes)
-    boxes = {variable.heads[0]: box for variable in model.variables if (box := interval_of(variable))}
+    boxes = coins_of(model.variables)
 
     def conjoin(literals: list[int]) -> Box:
         workspace.deadline.check()

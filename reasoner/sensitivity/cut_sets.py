@@ -21,8 +21,7 @@ from reasoner.independence import solving
 from reasoner.independence.compiled.bdd import Coding
 from reasoner.independence.compiled.diagram import attempts
 from reasoner.independence.lowering import without_mechanisms
-from reasoner.independence.model import uncertain_atoms
-from reasoner.independence.product import conjunction
+from reasoner.independence.model import conjunction, uncertain_atoms
 from reasoner.linear.frechet import Box, is_plain_weight, narrowed
 from reasoner.outcome import EXACT, Outcome, out_of_room
 from reasoner.sensitivity.derivatives import Event

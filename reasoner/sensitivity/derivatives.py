@@ -18,11 +18,11 @@ from reasoner.independence.compiled.arithmetic import ArithmeticCircuit, Compile
 from reasoner.independence.compiled.portfolio import compilations
 from reasoner.independence.compiled.tables import Listed
 from reasoner.independence.factorising import Factorisation, Part
+from reasoner.independence.forms import product_form
 from reasoner.independence.model import Model, model_of
 from reasoner.independence.product import conditioned
 from reasoner.independence.search.presolve import at_ends
 from reasoner.independence.search.screening import Point
-from reasoner.independence.solving import product_form
 from reasoner.lp.floats import Array
 from reasoner.outcome import EXACT, Outcome
 from reasoner.workspace import Workspace

@@ -71,7 +71,7 @@ def orders(circuit: Circuit, root: int, deadline: Deadline) -> Iterator[list[int
     kept.append(atoms[::-1])  # as the grounder made them, which sweeps through a recursion
     # Each gate of a counter adds only a node if its last input is on top, below any common cause.
     usual = sorted(map(readers.__getitem__, atoms))[len(atoms) // 2] if atoms else 0
-    kept.append(sorted(first, key=lambda atom: readers[atom] > HUB * usual)[::-1])
+    kept.append(sorted(atoms, key=lambda atom: readers[atom] > HUB * usual)[::-1])
     yield from map(list, dict.fromkeys(map(tuple, kept)))
 
 

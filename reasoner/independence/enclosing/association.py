@@ -12,12 +12,17 @@ from fractions import Fraction
 
 from kb.deadline import Deadline
 from kb.ground.circuit import TRUE, Circuit
-from reasoner.linear.frechet import Box
+from reasoner.independence.model import Variable, interval_of
+from reasoner.linear.frechet import Box, signed
 from reasoner.outcome import ONE, ZERO, Interval
 
 BITS = 128  # that each end keeps, of itself or of 1 less itself
 
 Source = tuple[Sequence[int], Box | None]
+
+
+def sources_of(variables: Sequence[Variable]) -> list[Source]:
+    return [(each.heads, interval_of(each)) for each in variables]
 
 
 class Association:
@@ -56,22 +61,18 @@ class Association:
         for gate in large:
             self._deadline.check()
             found[gate] = self._conjunction(nodes[gate] or (), found)
-        return _signed(found, literal)
+        lower, upper = signed(found[abs(literal)], literal)
+        return Fraction(lower), Fraction(upper)
 
     def _conjunction(self, inputs: tuple[int, ...], found: dict[int, Interval]) -> Interval:
         (lower, upper), helpers = (ONE, ONE), 0
-        for literal in sorted(inputs, key=lambda each: _signed(found, each)[1]):
-            least, most = _signed(found, literal)
+        boxes = {literal: signed(found[abs(literal)], literal) for literal in inputs}
+        for literal, (least, most) in sorted(boxes.items(), key=lambda entry: entry[1][1]):
             together, opposed = helpers & self._helpers[literal], helpers & self._helpers[-literal]
             lower = max(lower + least - 1, ZERO) if opposed else _rounded(lower * least, math.floor)
-            upper = min(upper, most) if together else _rounded(upper * most, math.ceil)
+            upper = min(upper, Fraction(most)) if together else _rounded(upper * most, math.ceil)
             helpers |= self._helpers[literal]
         return lower, upper
-
-
-def _signed(found: dict[int, Interval], literal: int) -> Interval:
-    lower, upper = found[abs(literal)]
-    return (lower, upper) if literal > 0 else (1 - upper, 1 - lower)
 
 
 def _rounded(value: Fraction, rounding: Callable[[Fraction], int]) -> Fraction:

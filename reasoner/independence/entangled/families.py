@@ -15,7 +15,8 @@ from kb.ground.circuit import Circuit, image
 from kb.ground.problem import Conditional, Constraint, Independent, Problem, literals_of
 from reasoner.boolean.modules import merge_modules
 from reasoner.independence.factorising import renamed
-from reasoner.independence.product import conjunction, module_interval
+from reasoner.independence.model import conjunction
+from reasoner.independence.product import module_interval
 from reasoner.linear.frechet import Box, Rewriting, narrowed, signed
 from reasoner.linear.theory import pose
 from reasoner.workspace import Workspace

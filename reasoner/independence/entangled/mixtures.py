@@ -24,7 +24,7 @@ from reasoner.independence.credal import Intervals
 from reasoner.independence.factorising import Factorisation
 from reasoner.independence.model import Block, Model
 from reasoner.independence.search.presolve import at_ends
-from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, PARTIAL, Outcome, out_of_time
+from reasoner.outcome import Outcome, union
 from reasoner.workspace import Workspace
 
 WIDEST, MOST_PASSES = 8, 1 << 15
@@ -45,20 +45,8 @@ def solve(
         block = Block(part.heads, Intervals(certain, certain))
         model = Model(rest.nodes, (block, *rest.mechanisms), rest.target, (rest.condition, *rest.evidence))
         compiled.append(next(compilations(model, workspace)))
-    outcomes = []
-    for chances in dict.fromkeys(each for side in (1, -1) for each in _undominated(compiled, side, workspace)):
-        found = general(_with_chances(problem, factors.source, part.formulas, chances), workspace)
-        if found.lower is None and found.status != IMPOSSIBLE:
-            return Outcome(found.status, note=found.note)
-        outcomes += [found] if found.status != IMPOSSIBLE else []
-    if not outcomes:
-        return Outcome(IMPOSSIBLE)
-    lower, upper = min(each.lower or 0 for each in outcomes), max(each.upper or 0 for each in outcomes)
-    if note := next((each.note for each in outcomes if each.status == PARTIAL), None):
-        return out_of_time(Fraction(lower), Fraction(upper), note)
-    status = APPROXIMATE if any(each.status == APPROXIMATE for each in outcomes) else EXACT
-    in_the_limit = (lower == 1 or upper == 0) and any(each.in_the_limit for each in outcomes)
-    return Outcome(status, Fraction(lower), Fraction(upper), in_the_limit=in_the_limit)
+    vertices = dict.fromkeys(each for side in (1, -1) for each in _undominated(compiled, side, workspace))
+    return union(general(_with_chances(problem, factors.source, part.formulas, each), workspace) for each in vertices)
 
 
 def _undominated(by_state: list[Compiled], side: int, workspace: Workspace) -> list[Chances]:

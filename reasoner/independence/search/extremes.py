@@ -27,6 +27,7 @@ from reasoner.independence.search.screening import Point
 from reasoner.outcome import APPROXIMATE, EXACT, IMPOSSIBLE, Outcome, Progress, out_of_time
 
 PASSES_IN_A_PROOF, FEWEST_REGIONS = 10, 20
+LARGE = 1 << 17  # cells, from which time may run out in the first region
 HEAD_START = 8  # regions, before any time goes to weaker bounds
 LONG = 100  # regions, after which it pays to look for the form with the tightest relaxation
 
@@ -121,6 +122,8 @@ def _searched(
     both = [Minimum(side, bool(at), exactly, deadline) for at, side in enumerate(forms[0])]
     searches = dict(enumerate([_steps(each, exactly) for each in both]))
     try:
+        for each in both if first[0].circuit.cells > LARGE else ():
+            each.relax()
         for turn in count():
             if turn == LONG and not exactly:
                 forms += [_sides(_presolved(other)) for other in others]
@@ -159,5 +162,7 @@ def _steps(minimum: Minimum, exactly: bool) -> Iterator[bool]:
     fallback = minimum.tighten()
     for turn, _ in enumerate(minimum.prove() if exactly else minimum.approach()):
         yield True
+        if not turn and not minimum.outer:
+            minimum.relax()
         if not turn or (turn > HEAD_START and turn % 2):
             next(fallback, None)

@@ -69,12 +69,13 @@ class Minimum:
         while not (yield from self._refute(self.attained - self._tolerance(), exactly=False)):
             pass
 
+    def relax(self) -> None:
+        """Prove a first outer bound in a pass or two, from the least mass for the target and the most against it."""
+        if self._screen:
+            self.outer = max(self.outer, shaded(self._screen.least_share(), 4 * self._compiled.circuit.rounding))
+
     def tighten(self) -> Iterator[None]:
         """Prove ever closer outer bounds, for the case that time runs out. Far ones take few regions."""
-        circuit, tables, payoffs, complete, *_ = self._compiled
-        if complete and circuit.is_diagram and self._screen:  # with no evidence, the relaxation is itself a bound
-            relaxed = Fraction(circuit.enclose(tables, payoffs[0].astype(float), self._deadline).root[0])
-            self.outer = max(self.outer, relaxed * (1 - 4 * Fraction(circuit.rounding)))
         gap = FIRST_GAP
         while gap > TOLERANCE:
             regions, search = 0, self._refute(shaded(self.attained, -math.expm1(-gap)), exactly=False)

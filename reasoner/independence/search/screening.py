@@ -57,6 +57,7 @@ class Screen:
 
     def __init__(self, compiled: Compiled, deadline: Deadline) -> None:
         self._circuit, self._payoffs, self._deadline = compiled.circuit, compiled.payoffs.astype(float), deadline
+        self._is_normalised = compiled.complete and compiled.circuit.is_diagram
         self._tables, self._centre = compiled.tables, [table.centre() for table in compiled.tables]
         self._steps = [at for at, step in enumerate(self._circuit.steps) if step.table is not None]
         self._factors = self._circuit.evaluate(self._centre, self._payoffs, deadline).factors
@@ -70,6 +71,15 @@ class Screen:
         """The relaxation's least payoff at this threshold, against the probability of the evidence at the centre."""
         least = self._circuit.enclose(self._tables, self._weighed(threshold), self._deadline, self._factors).root[0]
         return float(least / (self._at(self._centre, self._payoffs).root.sum() or 1))
+
+    def least_share(self) -> Fraction:
+        """No probability is below this, within the circuit's rounding."""
+
+        def ends(payoffs: Array) -> Array:
+            return self._circuit.enclose(self._tables, payoffs, self._deadline, self._factors).root
+
+        yes = Fraction(ends(self._payoffs[0])[0])
+        return yes if self._is_normalised or not yes else yes / (yes + Fraction(ends(self._payoffs[1])[1]))
 
     def start(self, region: Region) -> Point:
         """A vertex that is downhill from the centre, where all that can happen does."""

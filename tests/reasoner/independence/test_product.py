@@ -11,6 +11,8 @@ import pytest
 from reasoner import Reasoner
 from reasoner.api import as_query
 from reasoner.independence import credal, polytope, solving
+from reasoner.independence.enclosing import wide
+from reasoner.independence.entangled import mixtures, signals
 from reasoner.independence.search import extremes, rays
 from reasoner.outcome import Progress
 from tests import oracle
@@ -148,17 +150,22 @@ def test_chance_rules_on_alternatives(seed):
     check(vertices.text_of(rules, [(names, weights)]) + "one_of { a, b, c, d }.", asked, wanted, METHODS[:5])
 
 
+def assert_enclosed(text, asked, wanted):
+    reasoner, progress = Reasoner.from_text(text), Progress()
+    problem = reasoner.inquiry.ground(as_query(asked).statement.formula).problem
+    wide.enclose(problem, solving.solve, reasoner.workspace, progress)
+    assert not progress.is_empty and progress.lower <= wanted[0] and wanted[1] <= progress.upper
+    assert all(wanted[0] <= value <= wanted[1] for value in progress.attained or ())
+
+
 @pytest.mark.parametrize("seed", seeds(24))
-def test_gates_enclose_what_is_too_wide(seed):
+def test_gates_and_summaries_enclose_what_is_too_wide(seed):
     rng = random.Random(seed)
     blocks = [vertices.random_block(rng, names) for names in rng.choice([["abc"], ["abc", "de"], ["ab", "c"]])]
     rules, names = small_program(rng, 8, inputs=[name for names, _ in blocks for name in names])
     query, evidence, asked = tied_together(rng, names)
     if not isinstance(wanted := vertices.bounds(rules, blocks, query, evidence), str):
-        reasoner, progress = Reasoner.from_text(vertices.text_of(rules, blocks)), Progress()
-        problem = reasoner.inquiry.ground(as_query(asked).statement.formula).problem
-        solving._enclose_by_gates(problem, reasoner.workspace, progress)
-        assert not progress.is_empty and progress.lower <= wanted[0] and wanted[1] <= progress.upper
+        assert_enclosed(vertices.text_of(rules, blocks), asked, wanted)
 
 
 @pytest.mark.parametrize("seed", seeds(20))
@@ -212,3 +219,25 @@ def test_atoms_that_are_not_listed_may_depend_on_anything(seed, monkeypatch):
         assert result(answer) == found[0]
     for lower, upper in [each for each in found if not isinstance(each, str)]:
         assert answer.lower <= lower and upper <= answer.upper
+
+
+@pytest.mark.parametrize("seed", seeds(40))
+def test_chance_rules_on_listed_and_unlisted_atoms(seed):
+    rng = random.Random(seed)
+    chances = {name: Fraction(rng.randint(1, 6), 10) for name in "ab"}
+    rest = vertices.random_block(rng, "xy")[1] + [oracle.random_conditional(rng, list("abx"))] * (seed % 3 == 0)
+    rules, names = small_program(rng, 1, inputs="abxy", precise=1)
+    query, evidence, asked = tied_together(rng, names)
+    weights = [Conditional(atom(name), TRUE, chance, chance) for name, chance in chances.items()]
+    text = vertices.text_of(rules, [("abxy", weights + rest)]) + "independent a, b. 1 :: x ; not x ; y ; a ; b."
+    worlds = oracle.all_worlds("abxy")
+    rows = product_rows(chances, worlds) + [row for each in rest for row in each.rows(worlds)]
+    both, seen = zip(*next(vertices.chances(rules, worlds, query, evidence)), strict=True)
+    if oracle.minimise([0] * len(worlds), rows, [1] * len(worlds)) is None:
+        wanted = "inconsistent"
+    elif (lower := oracle.minimise(both, rows, seen)) is None:
+        wanted = "impossible"
+    else:
+        wanted = lower, 1 - oracle.minimise([y - x for x, y in zip(both, seen, strict=True)], rows, seen)
+        assert_enclosed(text, asked, wanted)
+    check(text, asked, wanted, [(None, [(method, "solve", no_room)]) for method in (mixtures, signals)])

@@ -10,10 +10,15 @@ from problog.errors import InconsistentEvidenceError
 from problog.program import PrologString
 
 from benchmarks import chance, families
+from kb.deadline import Deadline
 from reasoner import Reasoner
 from reasoner.api import as_query
 from reasoner.independence import lowering, product, solving
 from reasoner.independence.compiled import diagram, portfolio
+from reasoner.independence.enclosing import wide
+from reasoner.independence.entangled import mixtures, signals
+from reasoner.independence.model import model_of
+from reasoner.independence.search.minimising import Minimum
 from tests.reasoner.independence import vertices
 from tests.reasoner.independence.test_product import answer_by, assert_close, question, small_program
 from tests.support import ask, interval, result, seeds
@@ -168,22 +173,44 @@ def test_a_statement_that_always_holds_changes_nothing():
     assert ask(faults(12) + "1 :: f(1) ; not f(1).", "t") == ask(faults(12), "t")
 
 
-def test_chance_rules_on_many_atoms_with_one_unlisted_are_enclosed():
-    answer = Reasoner.from_text(faults(12) + "0.3 :: x. 0.2 :: t <- x.").ask("t")
-    lower, upper = ask(faults(12) + "0.3 :: x <- true. 0.2 :: t <- x.", "t")
-    assert answer.status == "partial" and "`independent`" in answer.message
-    assert 0.4 < answer.lower <= lower and upper <= answer.upper < 0.95
+def test_chance_rules_on_many_atoms_with_one_unlisted():
+    """x adds most where no fault is, and least where they are many. At the least, those worlds are so many."""
+    text = faults(30) + "0.001 :: x. 0.2 :: t <- x."
+    left, spared, lower = Fraction(1, 1000), 0, 1 - Fraction(19, 20) ** 30
+    for count in range(30, 0, -1):
+        left -= (taken := min(left, comb(30, count) * Fraction(9 ** (30 - count), 10**30)))
+        spared += taken / 2**count
+    assert ask(text, "t") == (lower + spared / 5, 1 - Fraction(9, 10) ** 30 + Fraction(1, 5000))
+
+
+def test_too_many_signals_are_enclosed(monkeypatch):
+    text = "n(X) :- between(1, 10, X). 0.1 :: f(X) :- n(X). independent { f(X) : n(X) }."
+    text += "P :: t <- f(X), n(X), P is 1 / (X + 1). 0.1 :: x. 0.2 :: t <- x."
+    lower, upper = ask(text, "f(1) | t")
+    monkeypatch.setattr(signals, "MOST_SIGNALS", 8)
+    monkeypatch.setattr(mixtures, "WIDEST", 3)
+    answer = Reasoner.from_text(text).ask("f(1) | t")
+    assert answer.status == "partial" and lower - 0.05 < answer.lower <= lower and upper <= answer.upper < upper + 0.05
+    assert lower <= answer.attained[0] <= upper
+
+
+def test_many_causes_of_unknown_dependence_are_enclosed_under_evidence(monkeypatch):
+    monkeypatch.setattr(wide, "KEPT_ATOMS", (1, 2))
+    text = "n(X) :- between(1, 30, X). [0.05, 0.1] :: d(X) :- n(X). 0.8 :: s(X) <- d(X), n(X). 0.01 :: s(X) <- n(X)."
+    answer = Reasoner.from_text(text + "0.5 :: fever <- d(X), n(X).").ask("d(1) | fever, s(1)")
+    present, absent = Fraction("0.05") * Fraction("0.802") / 2, Fraction("0.95") / 100
+    assert answer.status == "partial" and present / (present + absent) <= answer.lower < answer.attained[0]
 
 
 @pytest.mark.parametrize("seed", seeds(20))
-def test_relaxations_enclose_the_answer(seed):
+def test_choices_as_uncertain_atoms_enclose_the_answer(seed):
     rng = random.Random(seed)
     rules, names = small_program(rng, 300, precise=0.4)
     reasoner = Reasoner.from_text(vertices.text_of(rules, []))
     problem = reasoner.inquiry.ground(as_query(question(rng, names)[2]).statement.formula).problem
-    tight, *wider = [solving.solve(each, reasoner.workspace) for each in (problem, *lowering.relaxations(problem))]
+    tight, wider = [solving.solve(each, reasoner.workspace) for each in (problem, *lowering.relaxations(problem))]
     if tight.lower is not None:
-        assert all(each.lower - 1e-6 <= tight.lower and tight.upper <= each.upper + 1e-6 for each in wider)
+        assert wider.lower - 1e-6 <= tight.lower and tight.upper <= wider.upper + 1e-6
 
 
 @pytest.mark.parametrize("more", ["", "[0.4, 0.6] :: d(1) | d(1) ; d(2)."])
@@ -229,3 +256,30 @@ def test_a_count_over_many_individuals_with_a_common_cause():
     text = "p(X) :- between(1, 60, X). 0.1 :: flu <- true. 0.5 :: ill(X) <- p(X), flu. 0.2 :: ill(X) <- p(X)."
     tails = [sum(comb(60, k) * p**k * (1 - p) ** (60 - k) for k in range(20, 61)) for p in interval("0.6", "0.2")]
     assert ask(text, "at_least 20 { ill(X) : p(X) }") == interval((tails[0] + 9 * tails[1]) / 10)
+
+
+def test_out_of_room_under_evidence_the_answer_is_still_of_use(monkeypatch):
+    rng, parts = random.Random(1), [f"e{at}" for at in range(60)]
+    text = "".join(f"{rng.randint(1, 30) / 1000} :: {part} <- true." for part in parts)
+    text += "".join(f"g{at} :- {' ; '.join(rng.sample(parts, 3))}." for at in range(24))
+    text += "".join(f"top :- g{at}, (g{at + 8} ; g{at + 16}), not {rng.choice(parts)}." for at in range(8))
+    value, _ = ask(text, query := "g0 | top, not g1")
+    without_room(monkeypatch, [True])
+    monkeypatch.setattr("reasoner.independence.enclosing.anytime._sizes", lambda whole: iter([8, 16]))
+    answer = Reasoner.from_text(text).ask(query)
+    assert answer.status == "partial" and value / 3 < answer.lower < value < answer.upper < 3 * value
+
+
+@pytest.mark.parametrize("seed", seeds(20))
+def test_the_first_outer_bound_of_a_search(seed):
+    rng = random.Random(seed)
+    rules, names = small_program(rng, 100)
+    query, evidence, asked = question(rng, names)
+    if not isinstance(wanted := vertices.bounds(rules, [], query, evidence), str):
+        reasoner = Reasoner.from_text(vertices.text_of(rules, []))
+        model = model_of(reasoner.inquiry.ground(as_query(asked).statement.formula).problem)
+        for reasoner.workspace.compiler in ("diagram", "elimination"):
+            search = Minimum(next(portfolio.compilations(model, reasoner.workspace)), False, False, Deadline())
+            search.relax()
+            assert search.outer <= wanted[0]
+            assert vertices.vertex_count(rules) > 1 or search.outer == pytest.approx(wanted[0])
