@@ -7,7 +7,7 @@ reaches is a leaf, with a payoff of its own.
 from __future__ import annotations
 
 import _thread
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -21,10 +21,12 @@ from reasoner.independence.compiled.bdd import FALSE_EDGE, Coding, Diagram, Over
 from reasoner.independence.compiled.ordering import orders
 from reasoner.native import stoppable
 
-ROOMS = {1 << 13: 5, 1 << 17: 3, 1 << 22: 2, 1 << 25: 2}  # in nodes, each with how many orders get it
+ROOMS = {1 << 13: 3, 1 << 17: 2, 1 << 22: 2, 1 << 25: 0}  # in nodes, each with how many orders go on to the next
 LEAD = 1.2  # by which an order must get further than the first, to go before it
 MOST_CELLS = 1 << 26
 DEEP, STACK_FOR_EACH_LEVEL = 2000, 1 << 10
+
+Order = tuple[int, ...]
 
 
 class Levelled(NamedTuple):
@@ -54,23 +56,26 @@ def attempts(
     owner = {head: at for at, coding in enumerate(codings) for head in coding.heads}
     lowest = [Coding((atom,)) for atom in below]
     levels = sum([coding.bits for coding in (*codings, *lowest)])
-    tried: list[tuple[int, list[int]]] = []  # each order, with how far it got
     walks = (dict.fromkeys([owner[at] for at in order if at in owner]) for order in orders(circuit, root, deadline))
-    waiting = (sorted(walk, key=lambda at: layers.get(at, 0)) for walk in walks)
-    for room, count in list(ROOMS.items())[skipped:]:
-        ahead = sorted(tried, key=lambda entry: -entry[0] * (LEAD if entry is tried[0] else 1))
-        known, tried = [order for _, order in ahead[:count]], []
-        for order in () if is_too_small(room, levels) else known or waiting:
+    waiting: Iterable[Order] = (tuple(sorted(walk, key=lambda at: layers.get(at, 0))) for walk in walks)
+    for room, survivors in list(ROOMS.items())[skipped:]:
+        reached: dict[Order, float] = {}  # how far each got, the most promising first
+        for order in () if is_too_small(room, levels) else waiting:
+            if order in reached:  # the quick guess comes again in its place
+                reached[order] = reached.pop(order)
+                continue
             try:
                 with stage("decision diagram", variables=len(order), room=room) as sizes:
                     diagram = _built(circuit, root, [*[codings[at] for at in order], *lowest], room, deadline)
                     sizes["nodes"] = len(diagram.level) // 2
             except Overflow as overflow:
-                tried.append((overflow.built, order))
+                reached[order] = overflow.built
             else:
                 yield _levelled(diagram, {at: codings[at] for at in order}, deadline)
                 return
-        tried = tried if known else tried[1:]  # the quick guess comes again in its place
+        if reached:
+            reached[next(iter(reached))] *= LEAD
+            waiting = sorted(reached, key=reached.__getitem__, reverse=True)[:survivors]
         yield None
 
 
