@@ -24,12 +24,13 @@ NETWORKS = ("alarm", "hepar2", "andes", "pigs")
 FURTHER_QUERIES, OBSERVATIONS = 20, 4
 SCRAM_PATIENCE = 20
 NO_MODELS = "not run: set MODELS to a folder with bnlearn/ and openpsa/"
-# The least tree that needs a decision diagram, so that start-up includes loading its libraries.
-ONE_GATE = """<opsa-mef><define-fault-tree name="t"><define-gate name="g"><atleast min="2">{}</atleast></define-gate>{}
+ONE_GATE = """<opsa-mef><define-fault-tree name="t"><define-gate name="g">{{}}</define-gate>{}
 </define-fault-tree></opsa-mef>""".format(
-    "".join(f'<event name="{name}"/>' for name in "abc"),
     "".join(f'<define-basic-event name="{name}"><float value="0.1"/></define-basic-event>' for name in "abc"),
 )
+EVENTS = "".join(f'<event name="{name}"/>' for name in "abc")
+# A vote is the least tree that needs a decision diagram, and so loads its libraries.
+VOTE, PLAIN = ONE_GATE.format(f'<atleast min="2">{EVENTS}</atleast>'), ONE_GATE.format(f"<or>{EVENTS}</or>")
 
 
 def models(kind):
@@ -118,7 +119,7 @@ def fault_trees(bench):
         words = "scram", "--probability", "true", "-l", "1", path
         return program(bench, *words, patience=SCRAM_PATIENCE) if shutil.which("scram") else None
 
-    trivial = bench.file("one_gate.xml", ONE_GATE)
+    trivial = bench.file("vote.xml", VOTE)
     our_start, their_start, totals = ours(trivial), scram(trivial), [0, 0]
     for path in sorted(folder.glob("*.xml")):
         run, theirs, widened = ours(path), scram(path), ""
@@ -138,3 +139,4 @@ def fault_trees(bench):
     if their_start:
         yield "All that SCRAM finished", "", f"{totals[0]:.2f} s", f"{totals[1]:.2f} s", ""
     yield "Start-up", "", our_start.time, their_start.time if their_start else "", ""
+    yield "Start-up without numpy and OxiDD", "", ours(bench.file("plain.xml", PLAIN)).time, "", ""

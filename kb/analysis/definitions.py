@@ -102,7 +102,9 @@ class Alternative:
             return template
         given = [v for v in template.variables if all(v in head.atom.args for head in self.heads)]
         bound = rules.bound_by(self.guard, given)
-        wanted = [atom for atom in self._chancy_atoms if not bound.issuperset(variables(atom))]
+        # An atom that can be true only for some values may be all that ends a count.
+        ends = [atom for atom in self._chancy_atoms if template.counts_on and rules.accepts(atom, ())]
+        wanted = [atom for atom in self._chancy_atoms if atom in ends or not bound.issuperset(variables(atom))]
         bound = rules.bound_by((*self.guard, *wanted), given)
         body = (*self.guard, *[atom for atom in wanted if rules.accepts(atom, bound)])
         return replace(template, selectors=[self.compiler.selector(template.variables, body, given)])

@@ -221,6 +221,14 @@ def test_the_limits_count_one_query_at_a_time(monkeypatch):
     assert [len(state.ground(formula(f"r({name}, 60)")).problem.mechanisms) for name in "abc"] == [61] * 3
 
 
+@pytest.mark.parametrize(
+    "steps", ["0.5 :: step(1) <- true. 0.5 :: step(2) <- true.", "0.5 :: step(X) <- between(1, 2, X)."]
+)
+def test_a_count_ends_where_no_choice_can_carry_it_on(steps):
+    reasoner = Reasoner.from_text(steps + "far(X, Y) :- X == Y. far(X, Y) :- step(X), Z is X + 1, far(Z, Y).")
+    assert [reasoner.ask(f"far(1, {end})").lower for end in (1, 2, 3, 4)] == [1, 0.5, 0.25, 0]
+
+
 @pytest.mark.parametrize("more", ["", "0.5 :: c <- u(_)."])
 def test_a_snapshot_for_new_evidence(more):
     reasoner = Reasoner.from_text(text := f"0.5 :: a <- true. 0.5 :: b <- a. 0.5 :: c <- b. 0.1 :: u(X). {more}")
