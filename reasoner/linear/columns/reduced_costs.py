@@ -16,6 +16,7 @@ from reasoner.lp.floats import Array, row_shift, shifted, totals
 from reasoner.workspace import Workspace
 
 FIRST_SEARCH, LONGEST_WAIT = 4, 32  # rounds
+BACK_OFF = 8  # times as long a wait after a beam search that did no better than annealing
 TRIES = 512
 COOL = 0.06  # of the last sweep, against the first
 MOST_SWEEPS = 4
@@ -151,7 +152,7 @@ class Pricer:
         costs, self.rounds = self.costs(rows, prices), self.rounds + 1
         if self.rounds < self._due:
             return self._annealed(costs, worlds, weights, most, margin)
-        found, complete = self._searched(self.multipliers(rows, prices), 8 * most)
+        found, complete = self._searched(rows, prices, 8 * most)
         gains = -costs @ (truth := self.space.truth(found))
         if len(gains):  # for variety, the cheapest world of each event comes before the rest
             varied = np.union1d(truth.argmax(1), range(min(most // 2, len(gains))))
@@ -162,16 +163,19 @@ class Pricer:
         annealed = self._annealed(costs, worlds, weights, most, margin)
         better = gains.max(initial=0) > 1.2 * (-costs @ self.space.truth(annealed)).max(initial=0)
         self._wait = (
-            max(1, self._wait // 2) if better or (complete and self._wait > 2) else min(2 * self._wait, LONGEST_WAIT)
+            max(1, self._wait // 2)
+            if better or (complete and self._wait > 2)
+            else min(BACK_OFF * self._wait, LONGEST_WAIT)
         )
         self._due = self.rounds + self._wait
         return np.hstack([found, annealed])
 
-    def _searched(self, multipliers: dict[int, Fraction], most: int) -> tuple[Array, bool]:
+    def _searched(self, rows: Array, prices: Array, most: int) -> tuple[Array, bool]:
         """Any multipliers give a bound, once the least reduced cost is paid on all the weight that there can be."""
-        (costs, scale), space = self.exact_costs(multipliers), self.space
+        (costs, scale), space = self.exact_costs(multipliers := self.multipliers(rows, prices)), self.space
         if not self._search or not costs.keys() <= set(self._search.events):
-            self._search = Search(space.circuit, self.certain, list(costs), self.workspace.deadline)
+            events = [space.events[number] for row in [*rows, self.objective] for number in self.terms[row]]
+            self._search = Search(space.circuit, self.certain, list(dict.fromkeys(events)), self.workspace.deadline)
         effort = Effort(*(min(quick * self._wait, thorough) for quick, thorough in zip(QUICK, THOROUGH, strict=True)))
         worlds, floor, complete = self._search.estimate(costs, self.mostly_true, effort, most)
         if not floor or self._likelihood():

@@ -33,11 +33,15 @@ def first_sample(pricer: Pricer, allowed: Array) -> Array:
     rows = np.flatnonzero(sizes.max(1) > NEAR_CERTAIN * np.sort(sizes)[:, -2])
     if 2 * len(rows) <= len(sizes):
         return space.scatter(allowed, size)
+    exceptions = pricer.events[rows, sizes[rows].argmax(1)]
+    uniform = np.tile(np.array([0, 1], np.uint8), (len(space.atoms), 1))  # these often do, and save loading z3
+    if (fine := space.allowed(uniform) & ~space.truth(uniform)[exceptions].any(0)).any():
+        return np.repeat(uniform[:, fine][:, :1], size, 1)
     from reasoner.boolean.sat import sat_for
 
     sat = sat_for(space.circuit, pricer.workspace)
     certain = [sat.exactly_one(group.events) for group in pricer.certain]
-    wishes = {-space.events[number] for number in pricer.events[rows, sizes[rows].argmax(1)].tolist()}
+    wishes = {-space.events[number] for number in exceptions.tolist()}
     for _ in range(MOST_CORES):
         if (world := sat.solve([*certain, *wishes])) is not None:
             return np.repeat(space.batch(Worlds.of(world)), size, 1)
