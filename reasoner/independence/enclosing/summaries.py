@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from kb.graphs import reachable
 from kb.ground.circuit import TRUE, Circuit, image
-from kb.ground.problem import Conditional, Constraint, Independent, Problem, literals_of
+from kb.ground.problem import Conditional, Constraint, Independent, Problem, is_default, literals_of
 from reasoner.independence.factorising import renamed
 from reasoner.independence.forms import product_form
 from reasoner.independence.model import uncertain_atoms
@@ -76,7 +76,9 @@ def summarised(flat: Problem, kept: Collection[int]) -> Summarised:
         for each in flat.mechanisms
         if not images.keys().isdisjoint(each.heads)
     ]
-    whole = flat._replace(nodes=old.freeze())
+    # What a default makes rare would come out as impossible, though the evidence may be just as rare.
+    firm = tuple([each for each in flat.constraints if not is_default(each)])
+    whole = flat._replace(nodes=old.freeze(), constraints=firm)
     priors = {atom: prior_of(whole, node) for node, atom in atoms.items()}
     smaller = Problem(new.freeze(), constraints, (), target, given, tuple(choices))
     if apart := [tuple([images[atom] for atom in block]) for block in _apart(whole, kept, atoms)]:

@@ -168,6 +168,12 @@ def test_gates_and_summaries_enclose_what_is_too_wide(seed):
         assert_enclosed(vertices.text_of(rules, blocks), asked, wanted)
 
 
+def test_a_summary_does_not_rule_out_the_exceptions_to_a_default():
+    text = "usually :: not a. usually :: not b. usually :: not c. 0.5 :: seen <- a. 0.5 :: seen <- b ; c."
+    assert result(Reasoner.from_text(text).ask("a | seen")) == (0, 1)
+    assert_enclosed(text, "a | seen", (0, 1))
+
+
 @pytest.mark.parametrize("seed", seeds(20))
 def test_credal_sets_that_are_not_listed(seed):
     rng = random.Random(seed)
