@@ -55,11 +55,13 @@ class WrittenNetwork:
         allowed: dict[Table, int] = {}
         for table, states in (*conditions, *observed):
             allowed[table] = allowed.get(table, -1) & states
-        linked = self._linked([table for table, _ in (asked, *conditions)], allowed)
+        reached = reachable([asked[0], *allowed], self._parents_of)
+        linked = self._linked([table for table, _ in (asked, *conditions)], reached)
         if not all(allowed.values()) or not self._predicates.isdisjoint(base.facts.relations):
             return None
         with stage("written network", nodes=len(linked)):
-            nodes = self._compiled(linked, base.deadline)
+            self._compile(reached, base.deadline)  # evidence on a cycle can contradict itself, and so be relevant
+            nodes = [self._nodes[table] for table in linked]
             evidence = {node: allowed[table] for table, node in zip(linked, nodes, strict=True) if table in allowed}
             return posterior(nodes, (nodes[0], asked[1]), evidence, base.deadline)
 
@@ -85,15 +87,15 @@ class WrittenNetwork:
             self._parents[table] = list(dict.fromkeys([self._event(parent)[0] for parent in table.parents]))
         return self._parents[table]
 
-    def _linked(self, asked: list[Table], observed: Iterable[Table]) -> list[Table]:
+    def _linked(self, asked: list[Table], reached: Iterable[Table]) -> list[Table]:
         """The asked tables, then all that is linked to them through common ancestors. Other evidence is set aside."""
         children = defaultdict(list)
-        for table in reachable([*asked, *observed], self._parents_of):
+        for table in reached:
             for parent in self._parents[table]:
                 children[parent].append(table)
         return reachable(asked, lambda table: self._parents[table] + children[table])
 
-    def _compiled(self, tables: Sequence[Table], deadline: Deadline) -> list[Node]:
+    def _compile(self, tables: Sequence[Table], deadline: Deadline) -> None:
         nodes = self._nodes
 
         def missing(tables: Iterable[Table]) -> list[Table]:
@@ -107,4 +109,3 @@ class WrittenNetwork:
             if not (node := Node.of(table.choices(AS_WRITTEN), events)):
                 raise NoNetwork
             nodes[table] = node
-        return [nodes[table] for table in tables]

@@ -101,6 +101,12 @@ def test_a_fact_on_a_head_and_widening_are_seen(tmp_path):
     assert reasoner.ask("wet").lower == Fraction(4, 5)
 
 
+def test_unlinked_evidence_that_only_a_cycle_could_make_true():
+    reasoner = Reasoner.from_text(RAIN + "0.5 :: hen <- egg. 0.5 :: egg <- hen.")
+    assert result(reasoner.ask("wet", evidence=["hen"])) == "impossible"
+    assert reasoner.ask("wet", evidence=["not hen"]).lower == Fraction(2, 5)
+
+
 def test_one_rule_with_a_long_body():
     causes = [f"cause{at}" for at in range(40)]
     text = "".join(f"0.9 :: {cause} <- true.\n" for cause in causes) + f"0.5 :: effect <- {', '.join(causes)}."
