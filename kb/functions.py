@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from decimal import Context, InvalidOperation
 from fractions import Fraction
 
 from kb import limits
@@ -15,7 +16,12 @@ def power(base: Number, exponent: Number) -> Number | float:
     digits = math.log10(max(abs(base.numerator), base.denominator))
     if type(exponent) is int and digits * abs(exponent) < limits.DIGITS.most:
         return Fraction(base) ** exponent
-    return math.pow(base, exponent)
+    # A large exponent magnifies the rounding of the base, as in the chance that a rare fault never occurs.
+    context = Context(2 * KEPT_DIGITS + int(math.log10(1 + math.fabs(exponent))), traps=[InvalidOperation])
+    close = context.power(*[context.divide(*each.as_integer_ratio()) for each in (base, exponent)])
+    if math.isinf(value := float(close)):
+        raise OverflowError if base else ZeroDivisionError
+    return value
 
 
 _UNARY = "exp log log10 sqrt sin cos tan asin acos atan sinh cosh tanh erf erfc gamma"

@@ -127,6 +127,8 @@ def _function(term: Op, arguments: list[Getter]) -> Getter:
         numbers = tuple([_number(argument(row)) for argument in arguments])
         try:
             return rounded(function(*numbers))
+        except OverflowError:
+            raise Undefined(f"the numbers in {show(term)} are too large") from None
         except (ArithmeticError, ValueError):
             raise Undefined(f"{show(Op(term.symbol, numbers))} has no value") from None
 

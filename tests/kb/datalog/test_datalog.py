@@ -124,7 +124,10 @@ def test_undefined_arithmetic_is_an_error(rule, words):
         ("log10(pow(10, X + 1))", "5"),
         ("pow(1/3, -X) + pow(X, 0.5)", "83"),
         ("pow(-1, pow(10, 30) + 1)", "-1"),
-        ("pow(0.999, X * 2500)", "0.0000451733459770482"),
+        ("pow(0.999, X * 2500)", "0.0000451733459770486"),
+        ("pow(1 - 1e-12, 1e12)", "0.367879441171258"),
+        ("pow(1 + 1e-40, 1e40)", "2.71828182845905"),
+        ("pow(1e-400, 1 / (X * 100))", "0.1"),
     ],
 )
 def test_functions(expression, value):
@@ -135,7 +138,10 @@ def test_functions(expression, value):
     ("expression", "words"),
     [
         ("log(X - 4)", r"log\(0\) has no value"),
-        ("exp(X * 1000)", "has no value"),
+        ("exp(X * 1000)", "too large"),
+        ("pow(X, 1e30)", "too large"),
+        ("pow(X, 1e9000 + 0.5)", "too large"),
+        ("pow(-X, 0.5)", "has no value"),
         ("pow(X - 4, -1)", "has no value"),
         ("sqrt(ten)", "ten is not a number"),
         ("pow(X + 1)", "cannot have arguments"),
