@@ -27,7 +27,7 @@ GATE_SIZES = 1, 3, 6  # in atoms
 KEPT_ATOMS, WIDEST = (1, 2, 4, 7, 10), 12
 PATIENCE = 3  # summaries in a row that gain nothing
 SHARE_OF_A_STEP, SHARE_OF_A_RELAXATION = 1 / 3, 1 / 8  # of the time that is left
-TOO_WIDE = "too many atoms may depend on one another; the tight bounds lie inside these, and more time would not help"
+TOO_WIDE = "too many atoms may depend on one another to find the tight bounds, which lie inside these"
 
 Solve = Callable[[Problem, Workspace], Outcome]
 
