@@ -9,6 +9,7 @@ from kb import limits
 from kb.numbers import Number, read_decimal, simplest
 
 KEPT_DIGITS = 15
+NEAR = 0.01  # to 1, where the digits that matter are those of the difference, as in 1 - exp(-rate * time)
 
 
 def power(base: Number, exponent: Number) -> Number | float:
@@ -21,12 +22,22 @@ def power(base: Number, exponent: Number) -> Number | float:
     close = context.power(*[context.divide(*each.as_integer_ratio()) for each in (base, exponent)])
     if math.isinf(value := float(close)):
         raise OverflowError if base else ZeroDivisionError
-    return value
+    return 1 + rounded(float(context.subtract(close, 1))) if abs(value - 1) < NEAR else value
 
 
-_UNARY = "exp log log10 sqrt sin cos tan asin acos atan sinh cosh tanh erf erfc gamma"
+def exp(exponent: Number) -> Number | float:
+    return 1 + rounded(math.expm1(exponent)) if math.fabs(exponent) < NEAR else math.exp(exponent)
+
+
+def log(number: Number) -> float:
+    return math.log1p(number - 1) if math.fabs(number - 1) < NEAR else math.log(number)
+
+
+_UNARY = "log10 sqrt sin cos tan asin acos atan sinh cosh tanh erf erfc gamma"
 FUNCTIONS: dict[tuple[str, int], Callable[..., Number | float]] = {
     **{(name, 1): getattr(math, name) for name in _UNARY.split()},
+    ("exp", 1): exp,
+    ("log", 1): log,
     ("pow", 2): power,
 }
 

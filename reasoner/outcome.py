@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -46,6 +47,18 @@ def out_of_time(
 def out_of_room(lower: Fraction = ZERO, upper: Fraction = ONE, attained: Interval | None = None) -> Outcome:
     note = "this is too large to hold in memory, and more time would not help; the tight bounds lie inside these"
     return Outcome(PARTIAL, lower, upper, note=note, attained=attained)
+
+
+def from_masses(yes: float, no: float, rounding: float) -> Outcome:
+    """From the masses of the evidence with the query and without it: integers, or floats with this relative error."""
+    if not yes and not no:
+        return Outcome(IMPOSSIBLE)
+    if not rounding or not yes or not no:
+        value = Fraction(yes) / Fraction(yes + no)
+        return Outcome(APPROXIMATE if rounding else EXACT, value, value)
+    share = yes / (yes + no)
+    lower, upper = math.nextafter(share * (1 - rounding), 0), math.nextafter(share * (1 + rounding), 1)
+    return Outcome(APPROXIMATE, Fraction(lower), Fraction(min(upper, 1)))
 
 
 def union(parts: Iterable[Outcome]) -> Outcome:

@@ -5,9 +5,7 @@ Each state of an observed node has an indicator among the leaves, and the cases 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from fractions import Fraction
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from reasoner.independence.compiled.elimination import eliminate
 from reasoner.independence.compiled.network import Network, flags
 from reasoner.independence.compiled.tables import Listed
 from reasoner.independence.model import model_of, uncertain_atoms
-from reasoner.outcome import APPROXIMATE, IMPOSSIBLE, PARTIAL, Outcome
+from reasoner.outcome import PARTIAL, Outcome, from_masses
 from reasoner.workspace import Workspace
 
 MOST_CELLS, CELLS_IN_A_PASS = 1 << 18, 1 << 21
@@ -54,15 +52,7 @@ def answer_each(problem: Problem, cases: Sequence[Sequence[int]], workspace: Wor
         try:
             with stage("batch", cases=len(leaves) // 2, cells=circuit.cells), np.errstate(all="raise"):
                 sums = circuit.evaluate(points, leaves, workspace.deadline).root.reshape(-1, 2)
-            outcomes += [_outcome(yes, no, 4 * circuit.rounding) for yes, no in sums.tolist()]
+            outcomes += [from_masses(yes, no, 4 * circuit.rounding) for yes, no in sums.tolist()]
         except FloatingPointError:
             outcomes += [Outcome(PARTIAL)] * (len(leaves) // 2)
     return outcomes
-
-
-def _outcome(yes: float, no: float, rounding: float) -> Outcome:
-    if not yes or not no:
-        return Outcome(APPROXIMATE, Fraction(bool(yes)), Fraction(bool(yes))) if yes or no else Outcome(IMPOSSIBLE)
-    share = yes / (yes + no)
-    lower, upper = math.nextafter(share * (1 - rounding), 0), math.nextafter(share * (1 + rounding), 1)
-    return Outcome(APPROXIMATE, Fraction(lower), Fraction(min(upper, 1)))

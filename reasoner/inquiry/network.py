@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 
 from kb.analysis.choices import Table
 from kb.analysis.program import Program
@@ -19,7 +18,7 @@ from kb.stages import stage
 from kb.store.base import KnowledgeBase
 from kb.widening import AS_WRITTEN
 from reasoner.independence.compiled.sum_product import Node, posterior
-from reasoner.outcome import EXACT, Outcome
+from reasoner.outcome import IMPOSSIBLE, Outcome
 
 Event = tuple[Table, int]  # with a bit for each outcome in which a literal holds
 
@@ -32,10 +31,10 @@ def network_outcome(base: KnowledgeBase, query: Formula) -> Outcome | None:
     if base.weighed or base.widening.amount or base.program.unfitted:
         return None
     try:
-        found = base.program.derived(WrittenNetwork).probability(query, base)
+        found = base.program.derived(WrittenNetwork).outcome(query, base)
     except (NoNetwork, OutOfRoom):
         return None
-    return None if found is None else Outcome(EXACT, found, found)
+    return None if found.status == IMPOSSIBLE else found
 
 
 class WrittenNetwork:
@@ -44,9 +43,10 @@ class WrittenNetwork:
         self._predicates: set[Predicate] = set()  # of the atoms in `_events`
         self._events: dict[Formula, Event] = {}
         self._parents: dict[Table, list[Table]] = {}
+        self._ranks: dict[Table, int] = {}  # parents come first
         self._nodes: dict[Table, Node] = {}
 
-    def probability(self, query: Formula, base: KnowledgeBase) -> Fraction | None:
+    def outcome(self, query: Formula, base: KnowledgeBase) -> Outcome:
         written = list[Formula]()
         while isinstance(query, Op) and query.symbol == "|":
             query, written = query.parts[0], operands(query.parts[1], ",") + written
@@ -55,13 +55,12 @@ class WrittenNetwork:
         allowed: dict[Table, int] = {}
         for table, states in (*conditions, *observed):
             allowed[table] = allowed.get(table, -1) & states
-        reached = reachable([asked[0], *allowed], self._parents_of)
-        linked = self._linked([table for table, _ in (asked, *conditions)], reached)
+        self._explore([asked[0], *allowed], base.deadline)
         if not all(allowed.values()) or not self._predicates.isdisjoint(base.facts.relations):
-            return None
+            raise NoNetwork
+        linked = self._linked([table for table, _ in (asked, *conditions)], allowed)
         with stage("written network", nodes=len(linked)):
-            self._compile(reached, base.deadline)  # evidence on a cycle can contradict itself, and so be relevant
-            nodes = [self._nodes[table] for table in linked]
+            nodes = self._compiled(linked, base.deadline)
             evidence = {node: allowed[table] for table, node in zip(linked, nodes, strict=True) if table in allowed}
             return posterior(nodes, (nodes[0], asked[1]), evidence, base.deadline)
 
@@ -82,30 +81,35 @@ class WrittenNetwork:
         self._predicates.add(literal.predicate)
         return self._events.setdefault(literal, (tables[0], 1 << tables[0].heads[literal]))
 
-    def _parents_of(self, table: Table) -> list[Table]:
-        if table not in self._parents:
-            self._parents[table] = list(dict.fromkeys([self._event(parent)[0] for parent in table.parents]))
-        return self._parents[table]
+    def _explore(self, tables: list[Table], deadline: Deadline) -> None:
+        """Find their ancestors. Even evidence that is set aside must be on no cycle, or it may contradict itself."""
+        known, found = self._parents, dict[Table, list[Table]]()
 
-    def _linked(self, asked: list[Table], reached: Iterable[Table]) -> list[Table]:
-        """The asked tables, then all that is linked to them through common ancestors. Other evidence is set aside."""
-        children = defaultdict(list)
-        for table in reached:
-            for parent in self._parents[table]:
-                children[parent].append(table)
-        return reachable(asked, lambda table: self._parents[table] + children[table])
+        def new_parents(table: Table) -> list[Table]:
+            found[table] = list(dict.fromkeys([self._event(parent)[0] for parent in table.parents]))
+            return [parent for parent in found[table] if parent not in known]
 
-    def _compile(self, tables: Sequence[Table], deadline: Deadline) -> None:
-        nodes = self._nodes
-
-        def missing(tables: Iterable[Table]) -> list[Table]:
-            return [table for table in tables if table not in nodes]
-
-        for table, *cycle in strong_components(missing(tables), lambda table: missing(self._parents[table])):
+        for table, *cycle in strong_components([table for table in tables if table not in known], new_parents):
             deadline.check()
-            if cycle or table in self._parents[table]:
+            if cycle or table in found[table]:
                 raise NoNetwork
+            self._ranks[table] = len(known)
+            known[table] = found[table]
+
+    def _linked(self, asked: list[Table], observed: Iterable[Table]) -> list[Table]:
+        """The asked tables, then all that is linked to them through common ancestors. Other evidence is set aside."""
+        parents, children = self._parents, defaultdict(list)
+        for table in reachable([*asked, *observed], parents.__getitem__):
+            for parent in parents[table]:
+                children[parent].append(table)
+        return reachable(asked, lambda table: parents[table] + children[table])
+
+    def _compiled(self, tables: Sequence[Table], deadline: Deadline) -> list[Node]:
+        nodes = self._nodes
+        for table in sorted([table for table in tables if table not in nodes], key=self._ranks.__getitem__):
+            deadline.check()
             events = [(nodes[parent], states) for parent, states in map(self._event, table.parents)]
             if not (node := Node.of(table.choices(AS_WRITTEN), events)):
                 raise NoNetwork
             nodes[table] = node
+        return [nodes[table] for table in tables]

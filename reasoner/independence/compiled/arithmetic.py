@@ -20,6 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.deadline import Deadline
+from reasoner.independence.compiled.effort import rounding
 from reasoner.independence.compiled.tables import Table
 from reasoner.lp.floats import Array
 
@@ -80,8 +81,7 @@ class ArithmeticCircuit:
 
     @cached_property
     def rounding(self) -> float:
-        """A bound on the relative error of each term, in any pass in floats."""
-        return (self.cells + 16 * len(self.steps)) * 2.0**-52
+        return rounding(self.cells, len(self.steps))
 
     def add(
         self, inputs: Sequence[Array], shape: tuple[int, ...], table: int | None, rows: Array, signed: bool
@@ -171,7 +171,7 @@ class ArithmeticCircuit:
             result = inside.sum(-1) if step.table is None else mean(step.table, step.rows, inside)
             if exact and self.is_diagram and step.table is not None and scales[step.table] > 1:
                 result //= scales[step.table]
-            factor = 1.0 if exact or self.is_diagram else factors[number] if factors else _rescaling(result)
+            factor = 1.0 if exact or self.is_diagram else factors[number] if factors else rescaling(result)
             values[:, step.place] = (result if factor == 1 else result * factor).reshape(batch, -1)
             done.insides.append(inside)
             done.factors.append(factor)
@@ -198,7 +198,7 @@ def _filled(batch: Array, shape: tuple[int, ...]) -> Array:
     return filled
 
 
-def _rescaling(result: Array) -> float:
+def rescaling(result: Array) -> float:
     largest = abs(result).max()
     return 2.0 ** -max(math.frexp(largest)[1], -900) if 0 < largest < RESCALED_BELOW or largest > 2**60 else 1.0
 

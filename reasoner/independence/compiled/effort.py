@@ -13,3 +13,8 @@ def exact_work(cells: int, scales: Iterable[int]) -> int:
 
 def allowance(steps: int, is_diagram: bool = False) -> int:
     return (CHEAP_DIAGRAM if is_diagram else CHEAP_NETWORK) + OVERHEAD_OF_A_STEP * steps
+
+
+def rounding(cells: int, steps: int) -> float:
+    """If floats are used instead: a bound on the relative error of each term."""
+    return (cells + 16 * steps) * 2.0**-52

@@ -1,39 +1,46 @@
-"""Exact posteriors in a network with point weights, by variable elimination on lists of integers.
+"""Posteriors in a network with point weights, by variable elimination.
 
 Only the tables that the answer needs are multiplied: observed nodes cut the network apart, and of the pieces that
-do not have the target it is enough to know that their evidence is possible. The tables are small, and so lists are
-quicker than arrays, and need no import.
+do not have the target it is enough to know that their evidence is possible. Exact numbers are integers in lists,
+which for small tables are quicker than arrays, and need no import.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import prod
 from operator import add, itemgetter, mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kb.deadline import Deadline, OutOfRoom
 from kb.graphs import reachable
 from kb.ground.problem import Choices
 from kb.numbers import common_scale
 from reasoner.decomposition.triangulation import Cliques, TooWide
-from reasoner.independence.compiled.effort import allowance, exact_work
+from reasoner.independence.compiled.effort import allowance, exact_work, rounding
 from reasoner.independence.compiled.rows import MOST_CASES, Reads, rows_by_case
+from reasoner.outcome import Outcome, from_masses
 
-REMEMBERED_CELLS = 512
+REMEMBERED_CELLS, MOST_CELLS = 512, 1 << 23
 
 
-class Weights(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Weights:
     """Over `scale`, by case of the parents and then by state. `never_zero` has a bit for each state that is so."""
 
     values: list[int]
     states: int
     scale: int
     never_zero: int
+
+    @cached_property
+    def floats(self) -> Any:
+        from reasoner.independence.compiled.float_products import floats
+
+        return floats(self.values, self.scale)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -49,7 +56,7 @@ class Node:
         axes = {node: axis for axis, node in enumerate(dict.fromkeys([node for node, _ in events]))}
         shape = tuple([node.weights.states for node in axes])
         weights = _weights(choices, shape, tuple([(axes[node], states) for node, states in events]))
-        return weights and cls(tuple(axes), weights)
+        return cls(tuple(axes), weights) if weights else None
 
 
 @lru_cache(maxsize=256)
@@ -67,42 +74,56 @@ def _weights(choices: Choices, shape: tuple[int, ...], reads: Reads) -> Weights 
 
 class Factor(NamedTuple):
     strides: dict[int, int]  # by variable
-    values: Sequence[int]
+    values: Any
+
+
+# Multiplies values, each with its stride on each axis of a shape, and adds up the stretches of some length.
+Summing = Callable[[list[tuple[tuple[int | None, ...], Any]], tuple[int, ...], int], Any]
 
 
 def posterior(
     nodes: Sequence[Node], target: tuple[Node, int], allowed: Mapping[Node, int], deadline: Deadline
-) -> Fraction | None:
-    """None if the evidence is impossible. Raises OutOfRoom if exact numbers would not be cheap.
-
-    `nodes` include all ancestors. `allowed` has the states that the evidence leaves to a node.
-    """
+) -> Outcome:
+    """`nodes` include all ancestors. `allowed` has the states that the evidence leaves to a node. Raises OutOfRoom."""
     asked, wanted = target
     allowed = {node: states & (1 << node.weights.states) - 1 for node, states in allowed.items()}
     known = {node: x.bit_length() - 1 for node, x in allowed.items() if x.bit_count() == 1 and node is not asked}
     doubtful = [node for node, states in allowed.items() if not states & node.weights.never_zero]
+    numbers = {node: at for at, node in enumerate(_connected(nodes, [asked, *doubtful], known))}
+    places = [_place(node, numbers, known) for node in numbers]
+    sizes = {at: node.weights.states for node, at in numbers.items()}
+    try:
+        cliques = Cliques([strides for strides, _ in places], sizes, MOST_CELLS, deadline, last=0)
+    except TooWide:
+        raise OutOfRoom from None
+    exactly = exact_work(cliques.cells, [node.weights.scale for node in numbers]) <= allowance(2 * len(nodes))
+    factors = [
+        Factor(strides, (node.weights.values if exactly else node.weights.floats)[offset:])
+        for node, (strides, offset) in zip(numbers, places, strict=True)
+    ]
+    for node in (node for node in allowed if node in numbers and node not in known):
+        factors.append(Factor({numbers[node]: 1}, [allowed[node] >> at & 1 for at in range(node.weights.states)]))
+    summing: Summing = _summed
+    if not exactly:
+        from reasoner.independence.compiled.float_products import summed as summing
+    masses = _marginal(factors, cliques.order, sizes, summing, deadline)
+    yes, no = (sum([mass for at, mass in enumerate(masses) if wanted >> at & 1 == bit]) for bit in (1, 0))
+    return from_masses(yes, no, 0 if exactly else 4 * rounding(cliques.cells, len(factors)))
+
+
+def _connected(nodes: Sequence[Node], starts: list[Node], known: Container[Node]) -> list[Node]:
+    """Those whose tables share an unknown node with that of a start, directly or not."""
     links: dict[Node, list[Node]] = defaultdict(list)
     for node in nodes:
         for parent in node.parents:
             if parent not in known:
                 links[node].append(parent)
                 links[parent].append(node)
-    numbers = {node: at for at, node in enumerate(reachable([asked, *doubtful], links.__getitem__))}
-    factors = [_factor(node, numbers, known) for node in numbers]
-    for node in allowed.keys() & numbers.keys() - known.keys():
-        factors.append(Factor({numbers[node]: 1}, [allowed[node] >> at & 1 for at in range(node.weights.states)]))
-    sizes, most = {at: node.weights.states for node, at in numbers.items()}, allowance(len(numbers))
-    try:
-        cliques = Cliques([strides for strides, _ in factors], sizes, most, deadline, last=0)
-    except TooWide:
-        raise OutOfRoom from None
-    if exact_work(cliques.cells, [node.weights.scale for node in numbers]) > most:
-        raise OutOfRoom
-    masses = _marginal(factors, cliques.order, sizes, deadline)
-    return Fraction(sum([x for at, x in enumerate(masses) if wanted >> at & 1]), sum(masses)) if any(masses) else None
+    return reachable(starts, links.__getitem__)
 
 
-def _factor(node: Node, numbers: Mapping[Node, int], known: Mapping[Node, int]) -> Factor:
+def _place(node: Node, numbers: Mapping[Node, int], known: Mapping[Node, int]) -> tuple[dict[int, int], int]:
+    """In the node's table: the stride of each unknown node, and the offset that the known ones make."""
     strides, stride, offset = {}, 1, 0
     for each in (node, *node.parents[::-1]):
         if each in known:
@@ -110,11 +131,13 @@ def _factor(node: Node, numbers: Mapping[Node, int], known: Mapping[Node, int]) 
         else:
             strides[numbers[each]] = stride
         stride *= each.weights.states
-    return Factor(strides, node.weights.values[offset:] if offset else node.weights.values)
+    return strides, offset
 
 
-def _marginal(factors: list[Factor], order: dict[int, int], sizes: dict[int, int], deadline: Deadline) -> Sequence[int]:
-    """Of the last variable, up to a common factor. Empty if some other part has no mass."""
+def _marginal(
+    factors: list[Factor], order: dict[int, int], sizes: dict[int, int], summing: Summing, deadline: Deadline
+) -> Any:
+    """Of variable 0, which is last, up to a common factor. Empty if some other part has no mass."""
     buckets: list[list[Factor]] = [[] for _ in order]
     for variable, bucket in zip(order, buckets, strict=True):
         deadline.check()
@@ -127,21 +150,21 @@ def _marginal(factors: list[Factor], order: dict[int, int], sizes: dict[int, int
         for other in [*{each for factor in bucket for each in factor.strides} - {variable}, variable]:
             strides[other] = cells
             cells *= sizes[other]
-        values = _product(bucket, strides, tuple(map(sizes.__getitem__, strides)), cells)
-        length = strides.pop(variable)
-        summed = values[:length]
-        for start in range(length, cells, length):
-            summed = list(map(add, summed, values[start : start + length]))
-        factors = [Factor(strides, summed)]
-    return values
+        parts = [(tuple(map(own.get, strides)), values) for own, values in bucket]
+        shape = tuple(map(sizes.__getitem__, strides))
+        factors = [Factor(strides, summing(parts, shape, strides.pop(variable) if variable else cells))]
+    return factors[0].values
 
 
-def _product(factors: list[Factor], scope: dict[int, int], shape: tuple[int, ...], cells: int) -> Sequence[int]:
-    spreader, values = _remembered_spreader if cells <= REMEMBERED_CELLS else _spreader, None
-    for strides, own in factors:
-        spread = spreader(shape, tuple(map(strides.get, scope)))(own)
-        values = spread if values is None else list(map(mul, values, spread))
-    return values or ()
+def _summed(parts: list[tuple[tuple[int | None, ...], Any]], shape: tuple[int, ...], length: int) -> Any:
+    spreader = _remembered_spreader if length * shape[-1] <= REMEMBERED_CELLS else _spreader
+    product, *others = [spreader(shape, strides)(values) for strides, values in parts]
+    for values in others:
+        product = list(map(mul, product, values))
+    result = product[:length]
+    for start in range(length, len(product), length):
+        result = list(map(add, result, product[start : start + length]))
+    return result
 
 
 def _spreader(shape: tuple[int, ...], strides: tuple[int | None, ...]) -> Callable[[Sequence[int]], Sequence[int]]:

@@ -71,7 +71,8 @@ class Minimum:
 
     def relax(self) -> None:
         """Prove a first outer bound in a pass or two, from the least mass for the target and the most against it."""
-        if self._screen:
+        is_quick = all(isinstance(table, Listed) for table in self._compiled.tables)  # no linear programs
+        if self._screen and (is_quick or self._screen.is_normalised):
             self.outer = max(self.outer, shaded(self._screen.least_share(), 4 * self._compiled.circuit.rounding))
 
     def tighten(self) -> Iterator[None]:

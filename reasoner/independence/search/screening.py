@@ -57,7 +57,7 @@ class Screen:
 
     def __init__(self, compiled: Compiled, deadline: Deadline) -> None:
         self._circuit, self._payoffs, self._deadline = compiled.circuit, compiled.payoffs.astype(float), deadline
-        self._is_normalised = compiled.complete and compiled.circuit.is_diagram
+        self.is_normalised = compiled.complete and compiled.circuit.is_diagram
         self._tables, self._centre = compiled.tables, [table.centre() for table in compiled.tables]
         self._steps = [at for at, step in enumerate(self._circuit.steps) if step.table is not None]
         self._factors = self._circuit.evaluate(self._centre, self._payoffs, deadline).factors
@@ -79,7 +79,7 @@ class Screen:
             return self._circuit.enclose(self._tables, payoffs, self._deadline, self._factors).root
 
         yes = Fraction(ends(self._payoffs[0])[0])
-        return yes if self._is_normalised or not yes else yes / (yes + Fraction(ends(self._payoffs[1])[1]))
+        return yes if self.is_normalised or not yes else yes / (yes + Fraction(ends(self._payoffs[1])[1]))
 
     def start(self, region: Region) -> Point:
         """A vertex that is downhill from the centre, where all that can happen does."""

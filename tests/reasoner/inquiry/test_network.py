@@ -8,6 +8,7 @@ import pytest
 
 from reasoner import Reasoner
 from reasoner.api import as_query
+from reasoner.independence.compiled import sum_product
 from reasoner.inquiry.network import network_outcome
 from tests.support import result, seeds
 
@@ -50,7 +51,7 @@ def probability(network, literals):
 
 
 @pytest.mark.parametrize("seed", seeds(40))
-def test_many_queries_agree_with_grounding_and_with_every_world(seed):
+def test_many_queries_agree_with_grounding_and_with_every_world(seed, monkeypatch):
     rng = random.Random(seed)
     network = random_network(rng)
     kept, grounding = Reasoner.from_text(text_of(network)), Reasoner.from_text(text_of(network))
@@ -64,7 +65,12 @@ def test_many_queries_agree_with_grounding_and_with_every_world(seed):
         assert found == wanted
         if given := probability(network, literals[1:]):
             with kept.supposing(evidence):
-                outcome = network_outcome(kept.base, as_query(query).statement.formula)
+                outcome = network_outcome(kept.base, formula := as_query(query).statement.formula)
+                with monkeypatch.context() as patch:
+                    patch.setattr(sum_product, "allowance", lambda steps: -1)
+                    in_floats = network_outcome(kept.base, formula)
+            assert in_floats.status == "approximate" and in_floats.lower <= outcome.lower <= in_floats.upper
+            assert in_floats.upper - in_floats.lower <= outcome.lower / 10**9
             assert outcome.lower == found.lower == probability(network, literals) / given
 
 
@@ -111,3 +117,11 @@ def test_one_rule_with_a_long_body():
     causes = [f"cause{at}" for at in range(40)]
     text = "".join(f"0.9 :: {cause} <- true.\n" for cause in causes) + f"0.5 :: effect <- {', '.join(causes)}."
     assert Reasoner.from_text(text).ask("effect").lower == Fraction(9, 10) ** 40 / 2
+
+
+@pytest.mark.parametrize("digits", [9, 170, 400])
+def test_weights_too_small_for_floats(digits, monkeypatch):
+    monkeypatch.setattr(sum_product, "allowance", lambda steps: -1)
+    text = f"1e-{digits} :: a <- true. 1e-{digits} :: b <- a. 1e-{digits} :: c <- b. 0.5 :: d <- c."
+    answer, wanted = Reasoner.from_text(text).ask("d"), Fraction(1, 2 * 1000**digits)
+    assert wanted * Fraction("0.999999") < answer.lower <= wanted <= answer.upper < wanted * Fraction("1.000001")
