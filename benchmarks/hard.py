@@ -7,7 +7,7 @@ from benchmarks.measure import check
 
 SHAPES = [
     *[("rare", 140), ("scales", 140), ("union", 30), ("sparse_union", 60), ("grid", 15), ("grid", 25), ("cube", 6)],
-    *[("lattice", 20), ("friends", 200), ("hindsight", 1000)],
+    *[("rare_union", 40), ("lattice", 20), ("friends", 200), ("hindsight", 1000)],
 ]
 CONFLICTS = [("conflicts", 100), ("diamonds", 100), ("exceptions", 50)]
 CUT_SHORT = "grid", 17

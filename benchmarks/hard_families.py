@@ -15,17 +15,19 @@ import numpy as np
 from benchmarks.families import conditional_text
 
 
+def _within_a_tenth(probability, head, body, least_slack):
+    p = probability([head, *body]) / probability(body)
+    slack = min(p, 1 - p) / 10 + least_slack
+    return f"[{max(p - slack, 0):.9f}, {min(p + slack, 1):.9f}] :: {conditional_text(head, body)}."
+
+
 def _measured(n, r, probability, least_slack):
     """n rates and 2n conditional rates, to within a tenth, and a query that one of them nearly states."""
     pairs = [(atom, []) for atom in range(1, n + 1)]
     while len(pairs) < 3 * n:
         head, *body = [atom * r.choice([1, -1]) for atom in r.sample(range(1, n + 1), r.choice([2, 3, 3]))]
         pairs += [(head, body)] if probability(body) else []
-    lines = []
-    for head, body in pairs:
-        p = probability([head, *body]) / probability(body)
-        slack = min(p, 1 - p) / 10 + least_slack
-        lines.append(f"[{max(p - slack, 0):.9f}, {min(p + slack, 1):.9f}] :: {conditional_text(head, body)}.")
+    lines = [_within_a_tenth(probability, head, body, least_slack) for head, body in pairs]
     head, body = max((pair for pair in pairs if len(pair[1]) == 2), key=lambda pair: probability([pair[0], *pair[1]]))
     return [*lines, f"?- {conditional_text(head, body[:1])}."], probability([head, body[0]]) / probability(body[:1])
 
@@ -49,11 +51,22 @@ def rare(n, seed):
     return _measured(n, random.Random(seed), frequency, 2e-6)
 
 
+def _on_many_scales(n, seed):
+    rng = np.random.RandomState(seed)
+    return _mixture(10 ** (rng.uniform(-5, -1, n) + rng.uniform(-1, 0.5, (4, n))))
+
+
 def scales(n, seed):
     """Rates from 1e-5 to 0.1 in one base, each up to thirty times as high in one class as in another."""
-    rng = np.random.RandomState(seed)
-    classes = 10 ** (rng.uniform(-5, -1, n) + rng.uniform(-1, 0.5, (4, n)))
-    return _measured(n, random.Random(seed), _mixture(classes), 2e-9)
+    return _measured(n, random.Random(seed), _on_many_scales(n, seed), 2e-9)
+
+
+def rare_union(n, seed):
+    """The chance that any of n events happens, from rates as in `scales`: each one's, and 2n given another."""
+    probability, atoms = _on_many_scales(n, seed), range(1, n + 1)
+    pairs = [(i, [j]) for i, j in random.Random(seed).sample(list(itertools.combinations(atoms, 2)), 2 * n)]
+    lines = [_within_a_tenth(probability, *each, 2e-9) for each in [*((atom, []) for atom in atoms), *pairs]]
+    return [*lines, f"?- {' ; '.join(f'x{atom}' for atom in atoms)}."], 1 - probability([-atom for atom in atoms])
 
 
 def _union(n, seed, pairs):
@@ -150,7 +163,7 @@ def exceptions(n, seed):
 
 
 FAMILIES = {f.__name__: f for f in (rare, scales, union, sparse_union, grid, cube, lattice, friends, hindsight)}
-FAMILIES |= {f.__name__: f for f in (conflicts, diamonds, exceptions)}
+FAMILIES |= {f.__name__: f for f in (rare_union, conflicts, diamonds, exceptions)}
 
 if __name__ == "__main__":
     print("\n".join(FAMILIES[sys.argv[1]](int(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 1)[0]))

@@ -23,6 +23,7 @@ LEAST_SLACK = 0.008
 FRESH_ANCHOR = 0.05  # a world from pricing is freer to grow than one of the sample
 FINAL_GAP = 1e-9
 WIDEST_GAP = 0.2  # that new worlds may bring back; from a wider one, the steps jam
+MANY_SCALES = 3000  # the rarity, against the objective's size, from which pricing must heed it
 STEPS, MOST_STEPS = 3, 12  # between two rounds of pricing: usually, and while the residuals linger
 LINGERING = 0.15  # of the residuals that new rows or worlds bring; with more left, the multipliers mislead pricing
 OFF_CENTRE = 0.01  # of its share of the gap, under which a variable is moved; each move adds to the residuals
@@ -59,6 +60,7 @@ class CentralPath:
         self._anchors = np.ones(count)
         self._slacks = np.zeros(0)  # that each is drawn to
         self._floor, self._calm, self._pricings, self.value = FINAL_GAP / 10, 0, 0, 1.0
+        self._priced_at = np.inf  # the gap at the last pricing
         self._point = Point(np.full(count, self._start), np.zeros(0), self._copies / self._copies.mean())
         first = self._endangered(WATCHED_WITHIN)
         first[binding] = self._endangered(2)[binding]
@@ -148,7 +150,10 @@ class CentralPath:
         for taken in range(1, MOST_STEPS + 1):
             self._pricer.workspace.deadline.check()
             before = self._point
-            aim = max(self._floor, before.gap / 30)
+            # Far above the bound, the gap must not close before pricing has had its say.
+            distance = (self.origin - outer) / self.unit + cost @ before.x
+            floor = max(self._floor, min(distance / 50, self._priced_at / 30))
+            aim = max(floor, before.gap / 30)
             self._point, lengths = step(self, self._rhs, cost, before, aim, shares, anchors)
             if self._endangered(0).any():  # take the step back, and then again with these rows in sight
                 rows, after = np.flatnonzero(self._endangered(WATCHED_WITHIN)), self._activity()[0]
@@ -158,7 +163,7 @@ class CentralPath:
                 self._watch(rows[reach <= np.sort(reach)[: 20 + len(self._rows) // 2][-1]])
                 return False
             self._residuals *= 1 - np.array(lengths)
-            if (taken >= STEPS or self._point.gap < 2 * self._floor) and self._residuals.max() < LINGERING:
+            if (taken >= STEPS or self._point.gap < 2 * floor) and self._residuals.max() < LINGERING:
                 break
         x, gap = self._point.x, self._point.gap
         self.value, self._floor = self.origin + self.unit * float(cost @ x), FINAL_GAP / 10
@@ -169,9 +174,11 @@ class CentralPath:
         if self._pricings > 2 and 5 * len(self._rows) > self._pricer.normal and (rest := self._endangered(2)).any():
             self._watch(np.flatnonzero(rest))  # new worlds would only draw them in one by one
             return False
-        self._pricings += 1
+        self._pricings, self._priced_at = self._pricings + 1, gap
         margin, most = self.unit * max(FINAL_GAP, gap / 100) / self._weights.sum(), len(self._rows) // 2 + 50
-        fresh = self._pricer.improving_columns(self._rows, self._prices(), self._worlds, self._weights, most, margin)
+        rarity = spread if (spread := self._rarity() * self.unit).max() > MANY_SCALES else None
+        solution = self._worlds, self._weights
+        fresh = self._pricer.improving_columns(self._rows, self._prices(), *solution, most, margin, rarity)
         return not self.admit(fresh, margin) and settled
 
     @strict_floats()

@@ -106,8 +106,12 @@ class ColumnGeneration:
                 if path.value <= bound + NEAR * path.unit:
                     break
                 found = yield from self._outer_bound(pricer, path.estimate())
-                if not isinstance(found, np.ndarray) or not path.admit(found):
-                    outer = _stronger(outer, found) if isinstance(found, Optimum) else outer
+                if isinstance(found, Optimum):
+                    outer = _stronger(outer, found)
+                    if outer.value is None or path.value <= outer.value + WITHIN_REACH * path.unit:
+                        break
+                    found = _completed(pricer, found.witness(), path.estimate().worlds)
+                if found is None or not path.admit(found):
                     break
             elif path.gap < WITHIN_REACH < (path.value - bound) / path.unit:
                 # If a few rows already stand out, their bound saves pricing all the way to the end.

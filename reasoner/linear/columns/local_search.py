@@ -122,13 +122,14 @@ class SampleSpace:
         costs: Array,
         temperatures: Iterable[Array | float],
     ) -> Array:
-        """One sweep of Gibbs sampling at each temperature, which may differ from world to world."""
+        """One sweep of Gibbs sampling at each temperature. Like the costs, it may differ from world to world."""
         count, masks = batch.shape[1], self.values(batch)
         noise = self.random.logistic(size=2 * count)
 
         def cheaper(prices: Array, temperature: Array | float, effects: Array) -> Array:
             offset = self.random.integers(count)
-            return prices @ effects < temperature * noise[offset : offset + count]
+            changes = prices @ effects if prices.ndim == 1 else np.einsum("ij,ij->j", prices, effects)
+            return changes < temperature * noise[offset : offset + count]
 
         for temperature in temperatures:
             for move in self.moves:

@@ -144,14 +144,17 @@ class Pricer:
         weights: Array,
         most: int,
         margin: float,
+        rarity: Array | None = None,
     ) -> Array:
         """Distinct worlds that cost less than -margin under these prices, of which a solution is known.
 
         Annealing usually finds them. The beam search has its turn ever more rarely, unless it does better.
+        The cheapest worlds may all have an event so rare that they can take no weight to speak of. Given each
+        event's `rarity`, they are sought on every scale, and ranked by what they can gain.
         """
         costs, self.rounds = self.costs(rows, prices), self.rounds + 1
         if self.rounds < self._due:
-            return self._annealed(costs, worlds, weights, most, margin)
+            return self._annealed(costs, worlds, weights, most, margin, rarity)
         found, complete = self._searched(rows, prices, 8 * most)
         gains = -costs @ (truth := self.space.truth(found))
         if len(gains):  # for variety, the cheapest world of each event comes before the rest
@@ -160,7 +163,7 @@ class Pricer:
         if complete and (not found.size or 4 * found.shape[1] > most):
             self._wait = 1
             return found
-        annealed = self._annealed(costs, worlds, weights, most, margin)
+        annealed = self._annealed(costs, worlds, weights, most, margin, rarity)
         better = gains.max(initial=0) > 1.2 * (-costs @ self.space.truth(annealed)).max(initial=0)
         self._wait = (
             max(1, self._wait // 2)
@@ -183,21 +186,30 @@ class Pricer:
             self.proved = max(self.proved, min(bound, Fraction(1)))
         return space.batch(worlds), complete
 
-    def _annealed(self, costs: Array, worlds: Array, weights: Array, most: int, margin: float) -> Array:
+    def _annealed(
+        self, costs: Array, worlds: Array, weights: Array, most: int, margin: float, rarity: Array | None
+    ) -> Array:
         space, chances = self.space, weights / weights.sum()
         starts = worlds[:, space.random.choice(len(weights), TRIES, p=0.75 * chances + 0.25 / len(weights))]
         # Among equally cheap worlds prefer those like the solution's, which are of more use beside them.
         shares = (space.truth(worlds) @ chances).clip(1e-4, 1 - 1e-4)
         guided = costs + margin / 100 * np.log((1 - shares) / shares) / 2
-        sizes = abs(costs[abs(costs) > margin])
-        heat = HEAT * space.random.choice(sizes, TRIES) if len(sizes) else 0
         if space.is_deep:
             starts[:, ::2] = justified = space.justify(starts[:, ::2], guided)
+        sizes = np.flatnonzero(abs(costs) > margin)
+        if rarity is None:
+            heat = HEAT * abs(costs[space.random.choice(sizes, TRIES)]) if len(sizes) else 0
+        else:  # each try keeps clear of the events that are rarer than a limit of its own
+            barred = rarity[:, None] > (10 * rarity.max()) ** space.random.random(TRIES)
+            guided = np.where(barred, abs(costs).max(), guided[:, None])
+            lots = ~barred[sizes] * space.random.random((len(sizes), TRIES))
+            heat = HEAT * abs(costs[sizes[lots.argmax(0)]]) if len(sizes) else 0
         cooling = [heat * COOL ** (sweep / self._sweeps) for sweep in range(self._sweeps)]
         batch = space.descend(starts, guided, [*cooling, margin / 100, margin / 100])
         batch = np.hstack([justified, batch]) if space.is_deep else batch
-        prices = costs @ space.truth(batch)
+        prices = costs @ (truth := space.truth(batch))
+        ranks = prices if rarity is None else prices / (truth * rarity[:, None]).max(0).clip(min=1)
         distinct = {column.tobytes(): at for at, column in enumerate(np.packbits(batch, axis=0).T.copy())}
-        order = sorted((at for at in distinct.values() if prices[at] < -margin), key=prices.__getitem__)[:most]
+        order = sorted((at for at in distinct.values() if prices[at] < -margin), key=ranks.__getitem__)[:most]
         self._sweeps = min(self._sweeps + 1, MOST_SWEEPS) if 2 * len(order) < most else max(self._sweeps - 1, 1)
         return batch[:, order]

@@ -76,7 +76,9 @@ def parts(family, size, seed):
     return "\n".join(statements), query
 
 
-@pytest.mark.parametrize("family, size", [("scales", 12), ("union", 8), ("grid", 5), ("lattice", 4), ("friends", 7)])
+@pytest.mark.parametrize(
+    "family, size", [("scales", 12), ("union", 8), ("rare_union", 9), ("grid", 5), ("lattice", 4), ("friends", 7)]
+)
 @pytest.mark.parametrize("seed", seeds(2))
 def test_all_news_on_the_way_is_true(family, size, seed):
     text, query = parts(family, size, seed)
