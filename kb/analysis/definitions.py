@@ -103,7 +103,7 @@ class Alternative:
         given = [v for v in template.variables if all(v in head.atom.args for head in self.heads)]
         bound = rules.bound_by(self.guard, given)
         # An atom that can be true only for some values may be all that ends a count.
-        ends = [atom for atom in self._chancy_atoms if template.counts_on and rules.accepts(atom, ())]
+        ends = [atom for atom in self._chancy_atoms if template.counts_on and atom.predicate not in rules.recursive]
         wanted = [atom for atom in self._chancy_atoms if atom in ends or not bound.issuperset(variables(atom))]
         bound = rules.bound_by((*self.guard, *wanted), given)
         body = (*self.guard, *[atom for atom in wanted if rules.accepts(atom, bound)])

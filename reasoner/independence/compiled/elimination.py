@@ -50,6 +50,7 @@ def eliminate(
     if children_first:
         # A root whose vertices are not listed goes last, where one linear program settles it.
         roots = [at for at in free if len(families[at]) == 1 and isinstance(network.nodes[at].table, Implicit)]
+        roots += network.last
         before = {node: families[node][:-1] + roots for node in free if node not in roots}
     try:
         cliques = Cliques(families, dict(enumerate(sizes)), most_cells, deadline, seed, before, last)

@@ -54,6 +54,7 @@ class Network:
         self._events: dict[int, Event] = {}
         self._seen = dict.fromkeys(self._circuit.conjuncts(model.evidence))
         self.allowed: dict[int, int] = {}  # the states that the evidence leaves to a node
+        self.last: list[int] = []  # roots whose bounds need one vertex for all contexts
         for at, variable in enumerate(model.variables):
             deadline.check()
             heads = self._block(at, variable) if isinstance(variable, Block) else self._mechanism(at, variable)

@@ -15,8 +15,9 @@ import numpy as np
 
 from kb.deadline import Deadline
 from kb.graphs import reachable
+from reasoner.independence.compiled.elimination import eliminate
 from reasoner.independence.compiled.network import Event, Network, Node
-from reasoner.independence.compiled.portfolio import FEW_CELLS, eliminations
+from reasoner.independence.compiled.portfolio import FEW_CELLS
 from reasoner.independence.compiled.tables import table_of
 from reasoner.independence.credal import Intervals
 from reasoner.independence.model import Model
@@ -35,17 +36,20 @@ def relaxations(model: Model, sizes: Iterable[int], deadline: Deadline) -> Itera
 
     def solve(size: int) -> Outcome:
         local = _inside(network, set(nearest[:size]), observed)
-        return extremes(eliminations(local, FEW_CELLS, deadline), deadline, Progress()).outcome
+        compiled = eliminate(local, FEW_CELLS, deadline, children_first=True)
+        return extremes(iter([compiled]), deadline, Progress()).outcome
 
     return (partial(solve, size) for size in sizes)
 
 
 def _inside(network: Network, inner: set[int], observed: set[int]) -> Network:
     local, numbers = copy(network), dict[int, int]()
-    local.nodes, local.sizes, local.allowed = network.nodes[:1], [1], {}
+    local.nodes, local.sizes, local.allowed, local.last = network.nodes[:1], [1], {}, []
 
     def anything(size: int) -> int:
-        return local.add(Node((), np.zeros((), int), table_of([Intervals((0,) * size, (1,) * size)])), size)
+        vacuous = table_of([Intervals((0,) * size, (1,) * size)])
+        local.last.append(local.add(Node((), np.zeros((), int), vacuous), size))
+        return local.last[-1]
 
     for at, node in enumerate(network.nodes):
         if inner.isdisjoint([at, *node.parents]):

@@ -2,6 +2,7 @@
 
 Bounds on a conjunction of dependent formulas are weak. So observed coins are put in as constants, and if the target
 has just a few coins, each way to settle it is a case of its own, in which only the evidence is left to bound.
+Evidence that leans the same way as the target on every coin can only raise it (Harris's inequality).
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 from kb.ground.circuit import FALSE, TRUE, Circuit
 from kb.numbers import Number
+from reasoner.independence.model import trends
 from reasoner.linear.frechet import Box, signed
 from reasoner.outcome import ONE, ZERO, Interval
 
@@ -40,16 +42,21 @@ class Ratio:
         self._split = atoms if given != TRUE and len(atoms) <= MOST_SPLITS and all(x in coins for x in atoms) else []
         self._cases = list(self._cases_of(target, given, ()))
         self._known = {TRUE: (ONE, ONE)}  # by node
+        self._target, self._leaning = target, _leaning(circuit, target, given, coins)
 
     def narrowed(self, bound: Bound, size: int) -> Interval:
         """From these bounds, and all earlier ones."""
-        for node in dict.fromkeys(abs(event) for case in self._cases for event in case.events if abs(event) != TRUE):
+        events = [*[self._target] * bool(self._leaning), *[event for case in self._cases for event in case.events]]
+        for node in dict.fromkeys(abs(event) for event in events if abs(event) != TRUE):
             (lower, upper), (least, most) = bound(node, size), self._known.get(node, (ZERO, ONE))
             self._known[node] = max(lower, least), min(upper, most)
         ends = [set(self._coins[coin]) for coin in self._split]
         corners = [dict(zip(self._split, each, strict=True)) for each in product(*ends)]
-        lower, lower_of_negation = (min(self._least(corner, side) for corner in corners) for side in (0, 1))
-        return lower, 1 - lower_of_negation
+        lowers = [min(self._least(corner, side) for corner in corners) for side in (0, 1)]  # then of the negation
+        if favoured := self._leaning * self._target:
+            prior = Fraction(signed(self._known[abs(favoured)], favoured)[0])
+            lowers[self._leaning < 0] = max(lowers[self._leaning < 0], prior)
+        return lowers[0], 1 - lowers[1]
 
     def _least(self, corner: Mapping[int, Number], side: int) -> Fraction:
         part = rest = whole = ZERO
@@ -74,3 +81,11 @@ class Ratio:
         images = {atom: atom for atom in self._circuit.atoms(formulas)}
         images.update({abs(literal): TRUE if literal > 0 else FALSE for literal in literals})
         return self._circuit.copy_into(self._circuit, formulas, images) if literals else list(formulas)
+
+
+def _leaning(circuit: Circuit, target: int, given: int, coins: Mapping[int, Box]) -> int:
+    """1 if the evidence can only raise the target, -1 if it can only lower it, and otherwise 0."""
+    one, other = trends(circuit, target, ()), trends(circuit, given, ())
+    shared = set(circuit.atoms([target])).intersection(circuit.atoms([given]))
+    signs = {one.get(atom, 0) * other.get(atom, 0) for atom in shared}
+    return signs.pop() if len(signs) == 1 and all(atom in coins for atom in circuit.atoms([target])) else 0

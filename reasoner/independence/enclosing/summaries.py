@@ -19,6 +19,8 @@ from reasoner.independence.forms import product_form
 from reasoner.independence.model import uncertain_atoms
 from reasoner.linear.frechet import is_plain_weight
 
+FEW_UNLISTED = 3
+
 
 class Summarised(NamedTuple):
     """`problem` says nothing yet of the new atoms. Each has in `priors` the Problem that asks for its probability."""
@@ -28,7 +30,7 @@ class Summarised(NamedTuple):
 
 
 def by_importance(flat: Problem) -> list[int]:
-    """The uncertain atoms that are read: those that `independent` leaves out, then the nearest, then the likeliest."""
+    """The uncertain atoms that are read: the nearest, then the likeliest. If few are unlisted, those lead."""
     circuit, near = Circuit(flat.nodes), defaultdict[int, list[int]](list)
     cone = circuit.cone([flat.target, flat.condition, *flat.evidence])
     for gate in cone:
@@ -44,7 +46,8 @@ def by_importance(flat: Problem) -> list[int]:
         each.then: each.upper for each in flat.constraints if isinstance(each, Conditional) and is_plain_weight(each)
     }
     atoms = set(cone).intersection(uncertain_atoms(flat))
-    return sorted(atoms, key=lambda atom: (atom in listed, distance.get(atom, len(cone)), -most.get(atom, 1), atom))
+    leading = atoms - listed if len(atoms - listed) <= FEW_UNLISTED else set()
+    return sorted(atoms, key=lambda at: (at not in leading, distance.get(at, len(cone)), -most.get(at, 1), at))
 
 
 def summarised(flat: Problem, kept: Collection[int]) -> Summarised:

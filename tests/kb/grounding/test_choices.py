@@ -222,7 +222,12 @@ def test_the_limits_count_one_query_at_a_time(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "steps", ["0.5 :: step(1) <- true. 0.5 :: step(2) <- true.", "0.5 :: step(X) <- between(1, 2, X)."]
+    "steps",
+    [
+        "0.5 :: step(1) <- true. 0.5 :: step(2) <- true.",
+        "0.5 :: step(X) <- between(1, 2, X).",
+        "0.5 :: step(X) <- X < 3.",
+    ],
 )
 def test_a_count_ends_where_no_choice_can_carry_it_on(steps):
     reasoner = Reasoner.from_text(steps + "far(X, Y) :- X == Y. far(X, Y) :- step(X), Z is X + 1, far(Z, Y).")

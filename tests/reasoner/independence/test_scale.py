@@ -1,5 +1,6 @@
 """Models beyond brute force: against ProbLog, closed forms and other methods; and when time or room runs out."""
 
+import itertools
 import random
 from fractions import Fraction
 from math import comb
@@ -11,11 +12,13 @@ from problog.program import PrologString
 
 from benchmarks import chance, families
 from kb.deadline import Deadline
+from kb.ground.circuit import Circuit
 from reasoner import Reasoner
 from reasoner.api import as_query
 from reasoner.independence import lowering, product, solving
 from reasoner.independence.compiled import diagram, portfolio
 from reasoner.independence.enclosing import wide
+from reasoner.independence.enclosing.ratios import Ratio
 from reasoner.independence.entangled import mixtures, signals
 from reasoner.independence.model import model_of
 from reasoner.independence.search.minimising import Minimum
@@ -283,3 +286,29 @@ def test_the_first_outer_bound_of_a_search(seed):
             search.relax()
             assert search.outer <= wanted[0]
             assert vertices.vertex_count(rules) > 1 or search.outer == pytest.approx(wanted[0])
+
+
+def test_out_of_room_a_grid_is_bounded_by_a_blanket(monkeypatch):
+    rng, rules = random.Random(1), []
+    for row, column in itertools.product(range(8), repeat=2):
+        parents = [f"x({x}, {y})" for x, y in ((row - 1, column), (row, column - 1)) if min(x, y) >= 0]
+        for body in itertools.product(*[(parent, f"not {parent}") for parent in parents]):
+            rules.append(f"{rng.randint(30, 70) / 100} :: x({row}, {column}) <- {', '.join(body) or 'true'}.")
+    value, _ = ask(text := "".join(rules), query := "x(4, 4) | (x(7, 7) ; x(7, 6)), x(5, 5)")
+    without_room(monkeypatch, [True])
+    monkeypatch.setattr("reasoner.independence.enclosing.anytime._sizes", lambda whole: iter([8]))
+    answer = Reasoner.from_text(text).ask(query)
+    assert answer.status == "partial" and value - 0.1 < answer.lower < value < answer.upper < value + 0.1
+
+
+def test_evidence_that_leans_one_way_bounds_the_answer_by_its_prior():
+    circuit = Circuit()
+    coins = {circuit.atom(): (Fraction(1, 5), Fraction(1, 4)) for _ in range(3)}
+    first, *others = coins
+    either = circuit.any_of([first, circuit.all_of(others)])
+
+    def bounds(evidence):
+        return Ratio(circuit, first, [evidence], coins).narrowed(lambda node, size: coins.get(node, (0, 1)), 1)
+
+    assert bounds(circuit.any_of([circuit.both(first, others[0]), others[1]]))[0] == Fraction(1, 5)
+    assert bounds(-circuit.both(either, others[0]))[1] == Fraction(1, 4)
