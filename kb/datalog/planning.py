@@ -14,7 +14,7 @@ from kb.datalog import arithmetic
 from kb.datalog.bodies import Body, Derivation, bindable, bound_by, is_absence, needed_by
 from kb.datalog.rules import Known, Rules, known_args
 from kb.language.printer import show
-from kb.language.syntax import Atom, Formula, Predicate, Term, Var, variables
+from kb.language.syntax import Atom, Formula, Predicate, Term, Var, canonical, conjunction, variables
 
 MOST_NESTED = 8  # rules below a join, which answers their calls by queries of its own
 
@@ -44,6 +44,14 @@ class Run:
     repeated: bool = False  # the same inputs may come again
 
 
+class _Move(NamedTuple):
+    """Literals that lead from some values to others."""
+
+    here: tuple[Term, ...]
+    there: tuple[Term, ...]
+    body: Body
+
+
 Step = tuple[Call | Stored | Run, tuple[Term, ...]]
 Plan = tuple[Step, list[Step]]
 
@@ -63,15 +71,22 @@ def plans(rules: Rules, call: Call, has_facts: bool) -> Iterator[Plan]:
         return
     # walk(Start, Here): the recursive clauses lead from the known arguments Start to Here.
     walk = call._replace(walk=True)
-    start = tuple(Var(f"#start{column}") for column in range(relation[1]))
-    origin = _known(start, call)
-    yield (walk, origin + origin), []
-    for rule, (onward, rest) in steps.items():
-        here, there = _known(rule.head, call), _known(onward.args, call)
-        yield (walk, origin + there), [(walk, origin + here), *_steps(rules, rule, rest, here, there, relation)]
+    origin = _known(tuple(Var(f"#start{column}") for column in range(relation[1])), call)
+    moves = {rule: _Move(_known(rule.head, call), _known(to.args, call), rest) for rule, (to, rest) in steps.items()}
+    ends = [_Move(_known(x.head, call), _unknown(x.head, call), x.body) for x in rules[relation] if x not in steps]
+    # If the last step is like any other, the places that the walk reaches are the answers, and need no second table.
+    closure = not has_facts and set(map(_canonical, ends)) == set(map(_canonical, moves.values()))
+
+    def reached(place: tuple[Term, ...]) -> Step:
+        return (call, _merged(origin, place, call)) if closure else (walk, origin + place)
+
+    if not closure:
+        yield reached(origin), []
+    for rule, (here, there, rest) in moves.items():
+        yield reached(there), [reached(here), *_steps(rules, rule, rest, here, there, relation)]
     for head, body in exits:
-        answer = tuple(first if known else term for first, term, known in zip(start, head, call.known, strict=True))
-        yield (call, answer), [(walk, origin + _known(head, call)), *body]
+        answer = _merged(origin, _unknown(head, call), call)
+        yield ((call, head), body) if closure else ((call, answer), [reached(_known(head, call)), *body])
 
 
 def lone_run(rules: Rules, guard: Derivation, known: Known) -> Run:
@@ -156,16 +171,29 @@ def _known(args: tuple[Term, ...], call: Call) -> tuple[Term, ...]:
     return tuple(arg for arg, known in zip(args, call.known, strict=True) if known)
 
 
+def _unknown(args: tuple[Term, ...], call: Call) -> tuple[Term, ...]:
+    return tuple(arg for arg, known in zip(args, call.known, strict=True) if not known)
+
+
+def _merged(known: Iterable[Term], unknown: Iterable[Term], call: Call) -> tuple[Term, ...]:
+    sources = iter(unknown), iter(known)
+    return tuple([next(sources[each]) for each in call.known])
+
+
+def _canonical(move: _Move) -> Formula:
+    """The same for moves that differ only in the names of their variables."""
+    return canonical(conjunction([Atom("here", move.here), Atom("there", move.there), *move.body]))
+
+
 def _linear_step(rule: Derivation, predicate: Predicate, call: Call) -> tuple[Atom, Body] | None:
     """The recursive literal and the rest of a clause that hands its unknown arguments on untouched."""
     calls = [literal for literal in rule.body if type(literal) is Atom and literal.predicate == predicate]
     if len(calls) != 1 or all(call.known) or not any(call.known):
         return None
     onward, rest = calls[0], tuple(literal for literal in rule.body if literal is not calls[0])
-    unknown = call._replace(known=tuple(not known for known in call.known))
-    handed, moved = _known(rule.head, unknown), _known(onward.args, call)
+    handed, moved = _unknown(rule.head, call), _known(onward.args, call)
     untouched = set(variables(handed)) - set(variables(rest, moved, _known(rule.head, call)))
-    if handed != _known(onward.args, unknown) or len(untouched) != len(handed):
+    if handed != _unknown(onward.args, call) or len(untouched) != len(handed):
         return None
     needed = set(needed_by(rest, set(variables(rest)) - bound_by(rule.body))) | set(variables(moved))
     return (onward, rest) if needed <= bound_by(rest) else None

@@ -90,6 +90,22 @@ def test_agrees_with_clingo(seed):
         ]
 
 
+@pytest.mark.parametrize("seed", seeds(40))
+def test_closures_whose_last_step_may_be_like_the_others(seed):
+    rng = random.Random(seed)
+    text = "".join(f"e({x}, {y}). " for x, y in product(CONSTANTS, repeat=2) if rng.random() < 0.25)
+    text += "e(0, 1). f(1). g(X, Y) :- p(Y, X), f(X). " + "p(3, 0). " * (rng.random() < 0.1)
+    moves = [("{0}", "e({0}, {1})"), ("{0}", "e({1}, {0}), not f({1})"), ("{0}", "g({0}, {1})"), ("2", "f({1})")]
+    moves.append(("{0}", "e({0}, W), {1} is (W + 1) mod 4"))
+    for at, (start, body) in enumerate(rng.sample(moves, rng.randint(1, 3))):
+        text += f"p({start}, B) :- {body}. ".format("A", "B") * (not at or rng.random() < 0.8)
+        text += f"p({start}, Z) :- {body}, p(Y, Z). ".format("X", "Y") * (rng.random() < 0.9)
+    model = sorted(args for name, args in clingo_model(text) if name == "p")
+    for column, value in product((0, 1), CONSTANTS):
+        found = solutions(Reasoner.from_text(text), f"p(X, {value})" if column else f"p({value}, X)")
+        assert found == [f"p{args}" for args in model if args[column] == value]
+
+
 @pytest.mark.parametrize("step", ["reach(X, Y), edge(Y, Z)", "edge(X, Y), reach(Y, Z)", "reach(X, Y), reach(Y, Z)"])
 def test_closure_of_a_long_chain_from_either_end(step):
     reasoner = Reasoner.from_text(f"reach(X, Y) :- edge(X, Y). reach(X, Z) :- {step}.")
