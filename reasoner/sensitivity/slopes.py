@@ -25,6 +25,7 @@ from reasoner.independence.polytope import Polytope
 from reasoner.independence.search.minimising import Minimum
 from reasoner.independence.search.screening import Point
 from reasoner.linear import frechet
+from reasoner.linear.barren import without_barren
 from reasoner.linear.bounds import limit_system
 from reasoner.linear.core import least
 from reasoner.linear.system import Row
@@ -175,8 +176,10 @@ def _add_row(rates: list[float], side: int, row: Row, price: Number) -> None:
 
 
 def _by_multipliers(problem: Problem, rates: Rates, workspace: Workspace) -> None:
-    theory, target, given, _ = pose(problem, workspace)
+    smaller = without_barren(problem)
+    theory, target, given, _ = pose(smaller.problem if smaller else problem, workspace)
     system, owners = limit_system(theory, given, workspace)
+    owners = [min(smaller.origins[at]) for at in owners] if smaller else owners
     rates.in_programs.update(range(len(problem.constraints)))
     for side, goal in enumerate((target, -target)):
         optimum = least(system, goal, given, workspace)

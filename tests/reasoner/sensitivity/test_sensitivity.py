@@ -108,6 +108,14 @@ def test_slopes_by_hand(text, query, wanted):
     assert {each.weight: each[1:5] for each in ranked} == {at: pytest.approx(x, abs=1e-5) for at, x in wanted.items()}
 
 
+def test_slopes_keep_their_statements_when_barren_ones_are_left_out(monkeypatch):
+    monkeypatch.setattr("reasoner.linear.barren.WORTHWHILE_FROM", 0)
+    found, workspace = grounded("[0.1, 0.6] :: c | b. [0.2, 0.3] :: a. [0.3, 0.5] :: d | a. [0.8, 0.9] :: b | a.", "b")
+    ranked = sloping.slopes(found.problem, solving.solve(found.problem, workspace), workspace).ranked
+    by_lower_end = {float(found.problem.constraints[each.weight].lower): each[1:5] for each in ranked}
+    assert by_lower_end == {0.2: pytest.approx((0.8, 0, -0.1, 0)), 0.8: pytest.approx((0.2, 0, 0, 0.2))}
+
+
 @pytest.mark.parametrize("seed", seeds(50))
 def test_importance_is_the_answer_given_each_event(seed):
     found, workspace = grounded(*random_model(seed))
