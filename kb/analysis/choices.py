@@ -91,15 +91,15 @@ class Table:
         self.heads = {head: column for column, head in enumerate(dict.fromkeys(heads))}
         self.parents: dict[Formula, int] = {}
         self.rules: list[GroundRule] = []
-        rows, order = [], tuple(self.heads)
+        rows, order, known = [], tuple(self.heads), self.parents.get
         for rule in rules:
             bodies = rule.bodies
             parts = bodies[0] if len(bodies) == 1 else [Op(";", tuple(map(conjunction, bodies)))]
-            body = dict.fromkeys(map(self._signed, parts))
-            if len(body) < 2 or len(set(map(abs, body))) == len(body):
+            body = tuple(dict.fromkeys([known(part) or self._signed(part) for part in parts]))
+            if len(body) < 2 or min(body) > 0 or len(set(map(abs, body))) == len(body):
                 self.rules.append(rule)
                 columns = None if rule.heads == order else tuple([self.heads[head] for head in rule.heads])
-                rows.append((tuple(body), rule.odds, columns))
+                rows.append((body, rule.odds, columns))
         self._rows = tuple(rows)
         self._choices: tuple[Widening, Choices] | None = None
 
@@ -122,9 +122,17 @@ class Tables:
         self._rules: dict[frozenset[Atom], list[GroundRule]] = {}
         self._head_sets: dict[Atom, list[frozenset[Atom]]] = {}
         self._tables: dict[frozenset[Atom], Table] = {}
+        self._odds: dict[tuple[int, ...], Odds] = {}
 
     def __contains__(self, atom: object) -> bool:
         return atom in self._head_sets
+
+    def odds(self, statement: Chance, place: Place | None) -> Odds:
+        """Shared by rules with the very same numbers, as readers give them, so that equal tables are compiled once."""
+        key = statement.exhaustive, *[id(end) for head in statement.heads for end in (head.lower, head.upper)]
+        if key not in self._odds:
+            self._odds[key] = Odds(statement.heads, statement.exhaustive, place)
+        return self._odds[key]
 
     def add(self, rule: GroundRule) -> None:
         if (heads := frozenset(rule.heads)) not in self._rules:

@@ -232,7 +232,7 @@ class Program:
             possible = [statement.head] if statement.head.predicate in self.kinds.chancy else []
         else:
             heads = tuple([head.atom for head in statement.heads])
-            odds = Odds(statement.heads, statement.exhaustive, clause.place)
+            odds = self.tables.odds(statement, clause.place)
             bodies = tuple([tuple(operands(body, ",")) for body in operands(statement.body, ";")])
             possible = [head for head in heads if head not in self.tables]
             self.tables.add(GroundRule(clause, {}, heads, odds, bodies))

@@ -17,7 +17,7 @@ from kb.language.syntax import Formula, Op, Predicate, operands
 from kb.stages import stage
 from kb.store.base import KnowledgeBase
 from kb.widening import AS_WRITTEN
-from reasoner.independence.compiled.sum_product import Node, posterior
+from reasoner.independence.compiled.sum_product import Node, NodeMaker, posterior
 from reasoner.outcome import IMPOSSIBLE, Outcome
 
 Event = tuple[Table, int]  # with a bit for each outcome in which a literal holds
@@ -39,7 +39,7 @@ def network_outcome(base: KnowledgeBase, query: Formula) -> Outcome | None:
 
 class WrittenNetwork:
     def __init__(self, program: Program) -> None:
-        self._program = program
+        self._program, self._maker = program, NodeMaker()
         self._predicates: set[Predicate] = set()  # of the atoms in `_events`
         self._events: dict[Formula, Event] = {}
         self._parents: dict[Table, list[Table]] = {}
@@ -109,7 +109,7 @@ class WrittenNetwork:
         for table in sorted([table for table in tables if table not in nodes], key=self._ranks.__getitem__):
             deadline.check()
             events = [(nodes[parent], states) for parent, states in map(self._event, table.parents)]
-            if not (node := Node.of(table.choices(AS_WRITTEN), events)):
+            if not (node := self._maker.make(table.choices(AS_WRITTEN), events)):
                 raise NoNetwork
             nodes[table] = node
         return [nodes[table] for table in tables]

@@ -50,16 +50,23 @@ class Node:
     parents: tuple[Node, ...]
     weights: Weights
 
-    @classmethod
-    def of(cls, choices: Choices, events: Sequence[tuple[Node, int]]) -> Node | None:
+
+class NodeMaker:
+    """Nodes with the very same choices share their weights; to compare numbers would take longer."""
+
+    def __init__(self) -> None:
+        self._weights: dict[tuple[int, tuple[int, ...], Reads], tuple[Weights | None, Choices]] = {}
+
+    def make(self, choices: Choices, events: Sequence[tuple[Node, int]]) -> Node | None:
         """`events` are the parents of the choices, each as a node and its states. None if this is no point table."""
         axes = {node: axis for axis, node in enumerate(dict.fromkeys([node for node, _ in events]))}
-        shape = tuple([node.weights.states for node in axes])
-        weights = _weights(choices, shape, tuple([(axes[node], states) for node, states in events]))
-        return cls(tuple(axes), weights) if weights else None
+        shape, reads = tuple([node.weights.states for node in axes]), tuple([(axes[x], states) for x, states in events])
+        if (key := (id(choices), shape, reads)) not in self._weights:
+            self._weights[key] = _weights(choices, shape, reads), choices
+        weights, _ = self._weights[key]
+        return Node(tuple(axes), weights) if weights else None
 
 
-@lru_cache(maxsize=256)
 def _weights(choices: Choices, shape: tuple[int, ...], reads: Reads) -> Weights | None:
     if prod(shape) > MOST_CASES or any(choice.lower != choice.upper for choice in choices):
         return None
