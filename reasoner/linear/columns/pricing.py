@@ -20,7 +20,7 @@ from reasoner.boolean.bits import unpack
 from reasoner.boolean.certain import ExactlyOne, lowered
 from reasoner.decomposition.factoring import Factoring
 from reasoner.decomposition.mini_buckets import FORBIDDEN, Elimination, Factor
-from reasoner.decomposition.triangulation import TooWide
+from reasoner.decomposition.triangulation import Cliques, TooWide
 from reasoner.linear.columns.beam import Beam
 from reasoner.linear.columns.dominance import Support, conclusions_first
 from reasoner.linear.columns.local_search import Worlds
@@ -91,7 +91,7 @@ class Search:
         """The costs are cut to the digits that machine integers hold, downwards, so the floor is still proved."""
         shift = _excess_bits(costs)
         tables = self._tables({event: cost >> shift for event, cost in costs.items()})
-        priced = self._supported(tables, typical, most) or self._beam(tables, self._cliques.order, effort, most)[0]
+        priced = self._supported(tables, typical, most) or self._beam(tables, _depth_first(self._cliques), effort, most)[0]
         return priced._replace(floor=priced.floor << shift)
 
     def prove(self, costs: Mapping[int, int], typical: World) -> Worlds:
@@ -108,14 +108,14 @@ class Search:
             with suppress(TooWide):
                 other = self._factoring.cliques(cliques.cells, self._deadline, seed)
                 cliques = min(cliques, other, key=lambda each: each.cells)
-        pending = [dict[int, int]()]
+        pending, order = [dict[int, int]()], _depth_first(cliques)
         while pending:
             fixed = pending.pop()
-            priced, bounds = self._beam(tables, cliques.order, THOROUGH, MOST_FOUND, fixed)
+            priced, bounds = self._beam(tables, order, THOROUGH, MOST_FOUND, fixed)
             if priced.worlds.size:
                 return priced.worlds
             if not priced.complete:
-                variable = max(bounds.sizes, key=lambda each: (bounds.crowding[each], cliques.order[each]))
+                variable = max(bounds.sizes, key=lambda each: (bounds.crowding[each], order[each]))
                 pending += [{**fixed, variable: value} for value in range(self._sizes[variable])]
         return NONE
 
@@ -178,6 +178,11 @@ class _Tables(NamedTuple):
 
     exact: list[Factor]
     shift: int
+
+
+def _depth_first(cliques: Cliques) -> dict[int, int]:
+    """An order of elimination with the same cliques, under which a partial world has few values still to be read."""
+    return {variable: at for at, variable in enumerate(reversed(cliques.tour()))}
 
 
 def _excess_bits(costs: Mapping[int, int]) -> int:
