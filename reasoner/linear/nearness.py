@@ -23,6 +23,7 @@ class Nearness:
             self._atoms.append(circuit.atoms(events))
             for atom in self._atoms[-1]:
                 self._holders[atom].append(index)
+        self.size = len(self._holders)  # atoms
 
     def order(self, atoms: Iterable[int], most_atoms: float = math.inf) -> list[int]:
         """Breadth first until `most_atoms` are reached, with each that brings no new atom as early as it can come."""

@@ -36,7 +36,7 @@ from reasoner.outcome import ZERO
 from reasoner.workspace import Workspace
 
 NEAR_ATOMS = 28
-LOCAL_ATOMS = 12  # a query over more has no neighbourhood to speak of
+LOCAL_ATOMS = 12  # a query over more, and over a quarter of all, has no neighbourhood to speak of
 NEAR, WITHIN_REACH = 1e-8, 1e-3  # of a bound, against the objective's size: for rounding, and for repair
 CLEAR_ROWS = 12  # binding rows that are worth a proof before the path has ended
 COMPLETIONS = 4
@@ -126,9 +126,9 @@ class ColumnGeneration:
 
     def _local_bound(self, circuit: Circuit, target: int, given: int) -> Optimum:
         system, workspace, atoms = self._system, self._workspace, circuit.atoms([target, given])
-        if len(atoms) > LOCAL_ATOMS:
+        if len(atoms) > max(LOCAL_ATOMS, self._nearness.size // 4):
             return NO_BOUND
-        chosen = self._nearness.order(atoms, NEAR_ATOMS)[: len(system.rows) // 2]
+        chosen = self._nearness.order(atoms, NEAR_ATOMS + max(0, len(atoms) - LOCAL_ATOMS))[: len(system.rows) // 2]
         near = System(circuit, [system.constraints[at] for at in chosen])
         return self._least(near, target, given, workspace).among(chosen)
 

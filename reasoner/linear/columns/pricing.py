@@ -91,7 +91,9 @@ class Search:
         """The costs are cut to the digits that machine integers hold, downwards, so the floor is still proved."""
         shift = _excess_bits(costs)
         tables = self._tables({event: cost >> shift for event, cost in costs.items()})
-        priced = self._supported(tables, typical, most) or self._beam(tables, _depth_first(self._cliques), effort, most)[0]
+        priced = (
+            self._supported(tables, typical, most) or self._beam(tables, _depth_first(self._cliques), effort, most)[0]
+        )
         return priced._replace(floor=priced.floor << shift)
 
     def prove(self, costs: Mapping[int, int], typical: World) -> Worlds:
