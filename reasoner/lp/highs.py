@@ -45,8 +45,8 @@ class Highs:
         self._shifts = rows.shifts
         # Small coefficients make small values, so all are magnified to keep them clear of the tolerances.
         self._boost = min(MOST_BOOST, -int(np.log2(abs(rows.values[rows.values != 0]).min(initial=1))))
-        wide = program.width >= max(INTERIOR_FROM, 1.1 * len(program.rows))
-        self._model = self._new_model({"solver": "ipm"} | options if wide else options)
+        self.is_wide = program.width >= max(INTERIOR_FROM, 1.1 * len(program.rows))
+        self._model = self._new_model({"solver": "ipm"} | options if self.is_wide else options)
         cost, lower, upper = np.zeros(program.width), np.zeros(len(program.rows)), np.full(len(program.rows), np.inf)
         cost[list(program.cost)] = [shifted(value, 0) for value in program.cost.values()]
         lower[list(program.rhs)] = [shifted(value, rows.shifts[at] - self._boost) for at, value in program.rhs.items()]
@@ -59,7 +59,6 @@ class Highs:
         return self._model.getBasis()
 
     def start_from(self, vertex: Any) -> None:
-        self._model.setOptionValue("solver", "simplex")
         self._model.setOptionValue("simplex_strategy", PRIMAL)
         self._model.setBasis(vertex)
 

@@ -33,7 +33,7 @@ def _by_highs(program: LinearProgram, workspace: Workspace) -> Solution:
     if vertex := workspace.vertices.peek(highs.fingerprint):
         highs.start_from(vertex)
     solution = highs.solve()
-    if len(program.rows) >= RESTARTED_FROM:
+    if len(program.rows) >= RESTARTED_FROM and not highs.is_wide:  # there, interior points beat even a warm simplex
         workspace.vertices.get(highs.fingerprint, highs.vertex)
     return solution
 
