@@ -37,7 +37,7 @@ SUITES = {
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; by default all")
-    parser.add_argument("--seed", type=int, default=606)
+    parser.add_argument("--seed", type=int, default=717)
     parser.add_argument("--patience", type=float, default=60, help="seconds before a peer is stopped")
     options = parser.parse_args()
     if unknown := set(options.suites) - SUITES.keys():
