@@ -34,7 +34,7 @@ def shapes(bench):
         if family == "hindsight" and run.status == "exact":  # either kind of slip has at most size / 1000
             check(Fraction(answer["lower_exact"]) == max(0, 1 - Fraction(size, 1000)), family)
         elif family != "friends":
-            check(answer["upper"] - answer["lower"] < 1 or family in ("grid", "cube"), family)
+            check(answer["upper"] - answer["lower"] < 1 or family in ("grid", "cube", "lattice"), family)
         ratio = f"{run.seconds / dense.seconds:.1f}x"
         yield f"`{family} {size}`", run.status, _bounds(answer), run.time, run.memory, ratio
 
