@@ -142,13 +142,20 @@ def _searched(
     (low, high), lowest = both, first[0]
     if low.point is None and high.point is None:
         return Extremes(Outcome(IMPOSSIBLE))
-    if not exactly and (work := _work(lowest)) <= _allowance(lowest):
-        passes = PASSES_IN_A_PROOF * _allowance(lowest) // (work + OVERHEAD_OF_A_STEP * len(lowest.circuit.steps))
-        regions = FEWEST_REGIONS + passes * all(isinstance(table, Listed) for table in lowest.tables)
+    if not exactly and _work(lowest) <= _allowance(lowest):
+        regions = _regions_in_a_proof(lowest)
         with suppress(OutOfTime), stage("exact proof"):
             all(len(list(islice(each.prove(), regions))) < regions for each in both)
     status = EXACT if all(each.outer == each.attained for each in both) else APPROXIMATE
     return Extremes(Outcome(status, low.outer, 1 - high.outer), (low.point or high.point, high.point or low.point))
+
+
+def _regions_in_a_proof(compiled: Compiled) -> int:
+    if not all(isinstance(table, Listed) for table in compiled.tables):
+        return FEWEST_REGIONS
+    work = _work(compiled) + OVERHEAD_OF_A_STEP * len(compiled.circuit.steps)
+    passes = PASSES_IN_A_PROOF * _allowance(compiled) // work
+    return passes if compiled.circuit.is_diagram else passes + FEWEST_REGIONS  # a diagram's allowance is ample
 
 
 def _sides(presolved: tuple[Compiled, Compiled]) -> tuple[Compiled, Compiled]:
