@@ -22,7 +22,8 @@ from reasoner.outcome import ONE, ZERO
 
 TOLERANCE = Fraction(1, 2_000_000)  # relative to a bound
 COARSE_TOLERANCE = Fraction(1, 10_000)  # relative to 1 less a bound, where that is smaller
-FIRST_GAP = 32.0  # in the log odds
+FIRST_GAP, SMALL_GAP = 32.0, 0.002  # in the log odds
+IDLE_TURNS = 8  # for each region, once a small gap is proved: a closer bound costs about as much as the tight one
 EASY = 3  # regions
 
 
@@ -81,7 +82,7 @@ class Minimum:
         while gap > TOLERANCE:
             regions, search = 0, self._refute(shaded(self.attained, -math.expm1(-gap)), exactly=False)
             for regions, _ in enumerate(search):  # noqa: B007
-                yield
+                yield from [None] * (1 if gap > SMALL_GAP else IDLE_TURNS)
             gap *= 0.5 if regions < EASY else 0.75
 
     def prove(self) -> Iterator[None]:
