@@ -25,6 +25,21 @@ def test_a_file_saved_in_format_1_opens_whole():
     }
 
 
+@pytest.mark.parametrize(
+    ("query", "ends"),
+    [
+        ("wet", ("0.05", "0.1")),
+        ("colour(green)", ("0.75",)),
+        ("down", ("0.02", "0.1")),
+        ("worn", ("0.25",)),
+        ("real", ("0.625",)),
+        ("spare(1)", (0,)),
+    ],
+)
+def test_a_file_saved_in_format_2_opens_whole(query, ends):
+    assert result(Reasoner.from_files(ROOT / "tests" / "saved" / "format2.kb").ask(query)) == interval(*ends)
+
+
 def test_saving_keeps_what_was_written_by_hand(tmp_path):
     (path := tmp_path / "mine.kb").write_text("% my notes\n0.5 :: a.")
     reasoner = Reasoner.from_files(path)
