@@ -100,6 +100,14 @@ class Circuit:
                 pending += nodes[node] or ()
         return sorted(found)
 
+    def resting_on(self, sources: Iterable[int], cone: Iterable[int]) -> set[int]:
+        """The sources, and the nodes of a cone that depend on any of them."""
+        found = set(sources)
+        for node in cone:
+            if not found.isdisjoint(map(abs, self.nodes[node] or ())):
+                found.add(node)
+        return found
+
     def atoms(self, literals: Iterable[int]) -> list[int]:
         return [node for node in self.cone(literals) if self.nodes[node] is None]
 

@@ -21,7 +21,7 @@ from kb.grounding.grounded import Instance as Instance
 from kb.grounding.instances import Instances
 from kb.grounding.observations import Observations
 from kb.language.printer import show
-from kb.language.syntax import Atom, Formula, Op, Row, Rule, atoms, match, operands, row_order
+from kb.language.syntax import Atom, Formula, Row, Rule, atoms, match, row_order, split_condition
 from kb.stages import stage
 from kb.widening import Widening
 
@@ -76,9 +76,7 @@ class Grounder:
             raise InputError("the weight `?` has no value yet", place, "fill it in with `reasoner fit`")
         with stage("grounding") as sizes:
             self.dependencies.start_query()
-            written = list[Formula]()
-            while isinstance(query, Op) and query.symbol == "|":
-                query, written = query.parts[0], operands(query.parts[1], ",") + written
+            query, written = split_condition(query)
             asked, *conditions = ground = self.instances.spelt_out((query, *written), None)
             shared, constraints, instances, evidence = self._encoded(frozenset([*self._parts_for(ground), *beside]))
             encoder = shared.fork()

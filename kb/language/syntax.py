@@ -318,6 +318,14 @@ def operands(formula: Formula, symbol: str) -> list[Formula]:
     return [formula]
 
 
+def split_condition(query: Formula) -> tuple[Formula, list[Formula]]:
+    """What a query asks, and the conjuncts of its written condition."""
+    written = list[Formula]()
+    while isinstance(query, Op) and query.symbol == "|":
+        query, written = query.parts[0], operands(query.parts[1], ",") + written
+    return query, written
+
+
 def observed_formula(statement: Atom | Evidence) -> Formula:
     return statement.formula if isinstance(statement, Evidence) else statement
 

@@ -13,7 +13,7 @@ from kb.analysis.choices import Table
 from kb.analysis.program import Program
 from kb.deadline import Deadline, OutOfRoom
 from kb.graphs import reachable, strong_components
-from kb.language.syntax import Formula, Op, Predicate, operands
+from kb.language.syntax import Formula, Op, Predicate, operands, split_condition
 from kb.stages import stage
 from kb.store.base import KnowledgeBase
 from kb.widening import AS_WRITTEN
@@ -47,9 +47,7 @@ class WrittenNetwork:
         self._nodes: dict[Table, Node] = {}
 
     def outcome(self, query: Formula, base: KnowledgeBase) -> Outcome:
-        written = list[Formula]()
-        while isinstance(query, Op) and query.symbol == "|":
-            query, written = query.parts[0], operands(query.parts[1], ",") + written
+        query, written = split_condition(query)
         asked, *conditions = map(self._event, [query, *written])
         observed = [self._event(literal) for each in base.observations for literal in operands(each, ",")]
         allowed: dict[Table, int] = {}

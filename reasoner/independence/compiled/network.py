@@ -18,7 +18,7 @@ from kb.ground.circuit import Circuit
 from kb.ground.problem import Choice, Choices, Mechanism
 from reasoner.boolean.bits import set_bits
 from reasoner.independence.compiled.arithmetic import Origin
-from reasoner.independence.compiled.rows import MOST_CASES, Reads, rows_by_case
+from reasoner.independence.compiled.rows import MOST_CASES, Reads, axes_of, rows_by_case
 from reasoner.independence.compiled.tables import Table, table_of
 from reasoner.independence.credal import Intervals
 from reasoner.independence.model import Block, Model, patterns_of
@@ -132,13 +132,13 @@ class Network:
 
     def _tabulated(self, parents: Sequence[Event], choices: Choices, variable: int = -1, first: int = 0) -> list[Event]:
         """The event of each head, in one new node. Empty if two bodies can hold together."""
-        axes = {node: axis for axis, node in enumerate(dict.fromkeys([node for node, _ in parents]))}
+        axes, reads = axes_of(parents)
         shape = tuple([self.sizes[node] for node in axes])
-        if (layout := _layout(choices, shape, tuple([(axes[node], states) for node, states in parents]))) is None:
+        if (layout := _layout(choices, shape, reads)) is None:
             return []
         rows, table, outcomes = layout
         origin = Origin(variable, range(first, first + len(choices)), outcomes) if variable >= 0 else None
-        node = self.add(Node(tuple(axes), rows, table, origin), len(outcomes))
+        node = self.add(Node(axes, rows, table, origin), len(outcomes))
         heads = range(len(choices[0].lower) - 1)
         return [Event(node, 1 << outcomes.index(head) if head in outcomes else 0) for head in heads]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import TypeVar
 
 from kb.ground.problem import Choice, Choices
 from reasoner.boolean.bits import set_bits
@@ -11,6 +12,13 @@ from reasoner.boolean.bits import set_bits
 MOST_CASES = 1 << 16  # of the parents of one table
 
 Reads = tuple[tuple[int, int], ...]  # for each parent of a mechanism: an axis, and the states where it holds, as bits
+Node = TypeVar("Node")
+
+
+def axes_of(parents: Sequence[tuple[Node, int]]) -> tuple[tuple[Node, ...], Reads]:
+    """From each parent's node and states: the distinct nodes, which are the axes, and how each parent reads them."""
+    axes = {node: axis for axis, node in enumerate(dict.fromkeys([node for node, _ in parents]))}
+    return tuple(axes), tuple([(axes[node], states) for node, states in parents])
 
 
 def rows_by_case(choices: Choices, shape: Sequence[int], reads: Reads) -> tuple[list[int], Choices] | None:

@@ -21,7 +21,7 @@ from kb.ground.problem import Choices
 from kb.numbers import common_scale
 from reasoner.decomposition.triangulation import Cliques, TooWide
 from reasoner.independence.compiled.effort import allowance, exact_work, rounding
-from reasoner.independence.compiled.rows import MOST_CASES, Reads, rows_by_case
+from reasoner.independence.compiled.rows import MOST_CASES, Reads, axes_of, rows_by_case
 from reasoner.outcome import Outcome, from_masses
 
 REMEMBERED_CELLS, MOST_CELLS = 512, 1 << 23
@@ -59,12 +59,12 @@ class NodeMaker:
 
     def make(self, choices: Choices, events: Sequence[tuple[Node, int]]) -> Node | None:
         """`events` are the parents of the choices, each as a node and its states. None if this is no point table."""
-        axes = {node: axis for axis, node in enumerate(dict.fromkeys([node for node, _ in events]))}
-        shape, reads = tuple([node.weights.states for node in axes]), tuple([(axes[x], states) for x, states in events])
+        axes, reads = axes_of(events)
+        shape = tuple([node.weights.states for node in axes])
         if (key := (id(choices), shape, reads)) not in self._weights:
             self._weights[key] = _weights(choices, shape, reads), choices
         weights, _ = self._weights[key]
-        return Node(tuple(axes), weights) if weights else None
+        return Node(axes, weights) if weights else None
 
 
 def _weights(choices: Choices, shape: tuple[int, ...], reads: Reads) -> Weights | None:

@@ -78,14 +78,18 @@ class Ratio:
             yield from self._cases_of(now_asked, now_given, (*path, literal))
 
     def _given(self, formulas: Sequence[int], literals: Sequence[int]) -> list[int]:
+        if not literals:
+            return list(formulas)
         images = {atom: atom for atom in self._circuit.atoms(formulas)}
         images.update({abs(literal): TRUE if literal > 0 else FALSE for literal in literals})
-        return self._circuit.copy_into(self._circuit, formulas, images) if literals else list(formulas)
+        return self._circuit.copy_into(self._circuit, formulas, images)
 
 
 def _leaning(circuit: Circuit, target: int, given: int, coins: Mapping[int, Box]) -> int:
     """1 if the evidence can only raise the target, -1 if it can only lower it, and otherwise 0."""
+    atoms = set(circuit.atoms([target]))
+    if given == TRUE or not atoms <= coins.keys():
+        return 0
     one, other = trends(circuit, target, ()), trends(circuit, given, ())
-    shared = set(circuit.atoms([target])).intersection(circuit.atoms([given]))
-    signs = {one.get(atom, 0) * other.get(atom, 0) for atom in shared}
-    return signs.pop() if len(signs) == 1 and all(atom in coins for atom in circuit.atoms([target])) else 0
+    signs = {one.get(atom, 0) * other.get(atom, 0) for atom in atoms.intersection(circuit.atoms([given]))}
+    return signs.pop() if len(signs) == 1 else 0

@@ -54,7 +54,8 @@ def summarised(flat: Problem, kept: Collection[int]) -> Summarised:
     """`flat` has only plain choices."""
     old, new = Circuit(flat.nodes), Circuit()
     roots = flat.target, old.all_of(old.conjuncts([flat.condition, *flat.evidence]))
-    far, cone = _far(flat, old, old.cone(roots), kept), old.cone(roots)
+    cone = old.cone(roots)
+    far = _far(flat, old, cone, kept)
     images, atoms = {TRUE: TRUE}, dict[int, int]()
 
     def summary(literals: list[int]) -> int:
@@ -125,13 +126,9 @@ def _apart(flat: Problem, kept: Collection[int], summed_up: Collection[int]) -> 
 
 
 def _far(flat: Problem, circuit: Circuit, cone: list[int], kept: Collection[int]) -> set[int]:
-    near, dropped = set(kept), set(uncertain_atoms(flat)).difference(kept)
-    for node in cone:
-        near.update(() if near.isdisjoint(map(abs, circuit.nodes[node] or ())) else [node])
+    near, dropped = circuit.resting_on(kept, cone), set(uncertain_atoms(flat)).difference(kept)
     while True:
-        far = set(dropped)
-        for node in cone:
-            far.update(() if node in near or far.isdisjoint(map(abs, circuit.nodes[node] or ())) else [node])
+        far = circuit.resting_on(dropped, cone) - near
         read = set(circuit.atoms(far))
         hidden = {head for each in flat.mechanisms if not read.isdisjoint(each.heads) for head in each.heads}
         if hidden <= dropped:

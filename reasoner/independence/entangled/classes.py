@@ -32,9 +32,7 @@ class Classes:
         circuit = Circuit(rest.nodes)
         fixed = [rest.condition, *rest.evidence, *[at for each in rest.constraints for at in literals_of(each)]]
         heads = {head for variable in variables for head in variable.heads}
-        reading = set(heads)
-        for node in (cone := circuit.cone([rest.target, *fixed])):
-            reading.update([node] if any(abs(each) in reading for each in circuit.nodes[node] or ()) else [])
+        reading = circuit.resting_on(heads, cone := circuit.cone([rest.target, *fixed]))
         roots = sorted(reading.intersection(map(abs, [rest.target, *fixed])))
         others = [node for node in circuit.atoms(roots) if node not in heads]
         # One diagram serves all the roots: below the variables, an atom selects each.
